@@ -1,0 +1,53 @@
+import { Failure } from '../core/errors.ts';
+import { decodeString } from '../json/decode.ts';
+import { Byte, PADDING, skipSpace, skipValue, viewOf } from '../json/scan.ts';
+import { eachChild } from '../json/text.ts';
+import type { Json } from '../json/values.ts';
+
+/** A record's values by column. Null is nothing. */
+export type Cells = Map<string, string | undefined>;
+
+let scratch = Buffer.alloc(0);
+let view = viewOf(scratch);
+
+/** Flattens objects to `a.b`, except those that `whole` names. Lists, and numbers, stay as their JSON text. */
+export function cellsOf(record: Json, whole?: ReadonlySet<string>): Cells {
+  if (scratch.length < record.length * 3 + PADDING) {
+    scratch = Buffer.allocUnsafeSlow(record.length * 3 + 4096);
+    view = viewOf(scratch);
+  }
+  const bytes = scratch;
+  const length = bytes.write(record);
+  bytes[length] = Byte.LineFeed;
+  const slice = (start: number, end: number): string =>
+    length === record.length ? record.slice(start, end) : bytes.toString('utf8', start, end);
+  const cells: Cells = new Map();
+  const visit = (start: number, name: string | undefined): number => {
+    const first = bytes[start];
+    const isEmpty = first === Byte.OpenBrace && bytes[skipSpace(bytes, start + 1)] === Byte.CloseBrace;
+    if (first === Byte.OpenBrace && (name === undefined || !(isEmpty || whole?.has(name)))) {
+      return eachChild(bytes, view, start, (valueStart, key) =>
+        visit(valueStart, name === undefined ? key : `${name}.${key}`),
+      );
+    }
+    const end = skipValue(bytes, view, start, 0);
+    let cell =
+      first === Byte.N || isEmpty ? undefined : first === Byte.Quote ? slice(start + 1, end - 1) : slice(start, end);
+    if (first === Byte.Quote && cell?.includes('\\')) cell = decodeString(bytes, view, start, end);
+    const { size } = cells;
+    if (cells.set(name ?? 'value', cell).size === size)
+      throw new Failure('csv', `two fields would both be the column "${name}".`);
+    return end;
+  };
+  visit(0, undefined);
+  return cells;
+}
+
+/** The columns of some records. A null where others have an object is not a column of its own. */
+export function columnsOf(records: Cells[]): string[] {
+  const filled = new Map<string, boolean>();
+  for (const cells of records)
+    for (const [name, cell] of cells) if (!filled.get(name)) filled.set(name, cell !== undefined);
+  const names = [...filled.keys()];
+  return names.filter((name) => filled.get(name) || !names.some((other) => other.startsWith(`${name}.`)));
+}

@@ -1,0 +1,176 @@
+import { isUtf8 } from 'node:buffer';
+import { Failure, toFailure } from '../core/errors.ts';
+import { limits, pastLimit } from '../core/limits.ts';
+import { didYouMean } from '../core/nearest.ts';
+import { say } from '../core/stderr.ts';
+import { counted, excerpt } from '../core/text.ts';
+import { joinLines, type Lines } from '../engine/batch.ts';
+import type { Origin } from '../engine/item.ts';
+import { notUtf8 } from '../fuse/machine.ts';
+import { numberText } from '../json/exact.ts';
+import { countTitleRows, findDelimiter, namesOf } from './csv-layout.ts';
+import { type Dialect, isBlank, parseRows, type TableRow } from './csv-rows.ts';
+import type { ReadOptions } from './options.ts';
+import { problemLine } from './problem.ts';
+import { type Chunks, wholeLines } from './whole-lines.ts';
+
+type TableOptions = Partial<ReadOptions>;
+
+const NEEDS_ESCAPES = /["\\\x00-\x1f]/;
+
+export async function* readTable(chunks: Chunks, origin: Origin, options: TableOptions): AsyncGenerator<Lines> {
+  const reader = new TableReader(origin, options);
+  try {
+    for await (const block of wholeLines(chunks)) {
+      const readable = readablePart(block);
+      yield* reader.read(block.toString('utf8', 0, readable), false);
+      if (readable < block.length) throw notUtf8();
+    }
+    yield* reader.read('', true);
+  } catch (error) {
+    throw toFailure(error).at(undefined, `${origin.name}:${reader.line}`);
+  }
+}
+
+/** The length of the lines before the first that is not UTF-8. A zero byte is a sign of UTF-16. */
+function readablePart(block: Buffer): number {
+  const isReadable = (bytes: Buffer): boolean => isUtf8(bytes) && !bytes.subarray(0, 2).includes(0);
+  if (isReadable(block)) return block.length;
+  let start = 0;
+  while (isReadable(block.subarray(start, block.indexOf('\n', start)))) start = block.indexOf('\n', start) + 1;
+  return start;
+}
+
+class TableReader {
+  line = 1;
+  private pending = '';
+  /** A row that spans many blocks is parsed again only each time it has doubled. */
+  private parseAt = 0;
+  private dialect: Dialect | undefined;
+  private columns: { label: string; name: string; isNumber: boolean; isNamed: boolean }[] | undefined;
+
+  constructor(
+    private readonly origin: Origin,
+    private readonly options: TableOptions,
+  ) {}
+
+  *read(text: string, isLast: boolean): Generator<Lines> {
+    this.pending += text;
+    if (this.pending.length < this.parseAt && !isLast) return;
+    this.dialect ??= this.findDialect(isLast);
+    if (!this.dialect) return;
+    const { rows, rest, nextLine } = parseRows(this.pending, this.dialect, this.line, isLast);
+    const body = this.columns ? rows : this.takeHeader(rows);
+    this.pending = rest;
+    this.parseAt = rest.length > 2 ** 16 ? rest.length * 2 : 0;
+    this.line = nextLine;
+    // Spreadsheets save rows of nothing but delimiters. A one-column table has no such rows.
+    const filled = body.filter((row) => row.cells[0] !== '' || !isBlank(row));
+    if (filled.length > 0) {
+      const bytes = joinLines(filled.map((row) => this.toRecord(row)));
+      yield { kind: 'lines', bytes, origin: this.origin, numbers: Uint32Array.from(filled, (row) => row.line) };
+    }
+    if (rest.length > limits.maxLine)
+      throw pastLimit('maxLine', 'this row, which may have a quote that is never closed,');
+  }
+
+  /** Nothing until there is a line after the header, which tells a header from a title. */
+  private findDialect(isLast: boolean): Dialect | undefined {
+    const { skipLines = 0, delimiter, format } = this.options;
+    const text = this.pending.replace(/^\ufeff/, '');
+    const newline = text.indexOf('\n') === text.length - 1 && /\r[^\n]/.test(text) ? '\r' : '\n';
+    const [excelHint = '', hinted] = /^"?sep=(.)"?\r?[\r\n]/.exec(text) ?? [];
+    const skipped = text.split(newline, Math.max(skipLines, excelHint ? 1 : 0));
+    const table = text.slice(
+      skipped.reduce((length, line) => length + line.length + 1, 0),
+      newline === '\r' ? -1 : undefined,
+    );
+    if (!isLast && newline === '\n' && !/\S.*\r?\n\s*\S/.test(table.slice(0, 2 ** 20)) && table.length < 2 ** 20)
+      return undefined;
+    this.pending = table;
+    this.line += skipped.length;
+    return { newline, delimiter: delimiter ?? hinted ?? findDelimiter(table, newline, format === 'tsv' ? '\t' : ',') };
+  }
+
+  private takeHeader(rows: TableRow[]): TableRow[] {
+    const { skipLines, numbers = [] } = this.options;
+    const start =
+      skipLines === undefined ? countTitleRows(rows, this.line - 1) : rows.findIndex((row) => !isBlank(row));
+    const header = rows[start];
+    if (!header) return [];
+    this.line = header.line;
+    if (header.problem) throw new Failure('csv', header.problem);
+    if (!rows.slice(0, start).every(isBlank)) {
+      say(`${this.origin.name}: line ${header.line} is the header; what stands above it is taken for a title.`);
+    }
+    const names = namesOf(header);
+    const unknown = numbers.find((name) => !names.includes(name));
+    if (unknown)
+      throw new Failure('csv', `--numbers names "${unknown}", which is not a column.${didYouMean(unknown, names)}`);
+    this.columns = names.map((name, index) => ({
+      name,
+      label: `,${JSON.stringify(name)}:`,
+      isNumber: numbers.includes(name),
+      isNamed: header.cells[index].trim() !== '',
+    }));
+    return rows.slice(start + 1);
+  }
+
+  private toRecord({ cells, problem }: TableRow): string {
+    const columns = this.columns ?? [];
+    try {
+      if (problem) throw new Failure('csv', problem);
+      if (cells.length !== columns.length) this.checkWidth(cells);
+      let record = '';
+      for (let index = 0; index < columns.length; index++) {
+        const { label, name, isNumber, isNamed } = columns[index];
+        const cell = cells[index];
+        if (!isNamed && !cell) continue;
+        const quoted = NEEDS_ESCAPES.test(cell) ? JSON.stringify(cell) : `"${cell}"`;
+        record += (record ? label : label.slice(1)) + (isNumber ? this.toNumber(cell, name) : quoted);
+      }
+      return `{${record}}`;
+    } catch (error) {
+      return problemLine(this.origin, toFailure(error), cells.join(this.dialect?.delimiter));
+    }
+  }
+
+  /** Empty cells past the last named column, or their lack, change nothing. */
+  private checkWidth(cells: string[]): void {
+    const columns = this.columns ?? [];
+    if (
+      cells.slice(columns.length).every((cell) => cell === '') &&
+      !columns.slice(cells.length).some((column) => column.isNamed)
+    )
+      return;
+    const advice =
+      cells.length > columns.length
+        ? ` Quote cells that hold "${this.dialect?.delimiter}", or check --delimiter and --skip-lines.`
+        : '';
+    throw new Failure(
+      'csv',
+      `this row has ${counted(cells.length, 'cell')}, but the header has ${columns.length} columns.${advice}`,
+    );
+  }
+
+  private toNumber(cell: string, name: string): string {
+    if (cell.trim() === '') return 'null';
+    const { decimal } = this.options;
+    const isComma = decimal === ',';
+    // Where semicolons separate the cells, 1.234 is as likely to be a thousand.
+    const isDoubtful = !decimal && this.dialect?.delimiter === ';' && /^\s*-?[1-9]\d{0,2}\.\d{3}\s*$/.test(cell);
+    const grouping = isComma
+      ? /^\s*[+-]?\d{1,3}(?:[.\s]\d{3})+(?:,\d*)?\s*$/
+      : /^\s*[+-]?\d{1,3}(?:[,\s]\d{3})+(?:\.\d*)?\s*$/;
+    const plain = decimal && grouping.test(cell) ? cell.replace(isComma ? /[.\s]/g : /[,\s]/g, '') : cell;
+    const number = isComma ? !plain.includes('.') && numberText(plain.replace(',', '.')) : numberText(plain);
+    if (number && !isDoubtful) return number;
+    const advice = /^[\s\d+-]*[.,\s][\s\d.,]*$/.test(cell)
+      ? ' Say which is the decimal mark: --decimal , for a decimal comma, or --decimal . for a point.'
+      : '';
+    throw new Failure(
+      'csv',
+      `"${excerpt(cell, 40)}" in column ${name} is ${isDoubtful ? 'an ambiguous' : 'not a'} number.${advice}`,
+    );
+  }
+}

@@ -1,0 +1,102 @@
+import { Failure, toFailure } from '../core/errors.ts';
+import { joinLines, type Lines } from '../engine/batch.ts';
+import type { Origin } from '../engine/item.ts';
+import { toJson } from '../json/text.ts';
+import { Lookahead } from './lookahead.ts';
+import type { ReadFormat, ReadOptions } from './options.ts';
+import { decodeLines, problemLine } from './problem.ts';
+import { type Chunks, wholeLines } from './whole-lines.ts';
+
+export interface ByteInput {
+  chunks: Chunks;
+  origin: Origin;
+  /** What its name or content type says. It is asked once the first bytes are there. */
+  impliedFormat?(): ReadFormat | undefined;
+  /** Asks for large reusable blocks of whole lines, which the stages recycle. */
+  useBlocks?(): void;
+  /** Someone may still be writing its last line. */
+  growing?: boolean;
+}
+
+const GZIP = Buffer.of(0x1f, 0x8b);
+const LONGEST_LOOKAHEAD = 2 ** 20;
+
+/** Bytes in any format, as lines of JSON. The first stage checks them. */
+export async function* readRecords(input: ByteInput, options: Partial<ReadOptions>): AsyncGenerator<Lines> {
+  const { origin } = input;
+  try {
+    const raw = new Lookahead(input.chunks);
+    const isGzip = (await raw.fillUntil((head) => head.length > (head[0] === GZIP[0] ? 1 : 0))).indexOf(GZIP) === 0;
+    const encoding = options.encoding === 'utf-8' ? undefined : options.encoding;
+    let chunks: Chunks = raw;
+    if (isGzip) chunks = (await import('./transcode.ts')).decompress(chunks);
+    if (encoding) chunks = (await import('./transcode.ts')).toUtf8(chunks, encoding);
+    const text = new Lookahead(chunks);
+    const stated = options.format ?? formatOfOptions(options, input.impliedFormat?.());
+    const format = stated ?? ((await isOneDocument(text)) ? 'json' : 'ndjson');
+    if (!stated) origin.hint = '. For a JSON document, a table or plain text, add --format json, csv or lines.';
+    if (options.items && format !== 'json' && format !== 'ndjson')
+      throw new Failure('usage', `--items needs JSON, and this is ${format}.`);
+
+    if (format === 'json' || options.items) {
+      yield* (await import('./json-document.ts')).readDocuments(
+        text,
+        origin,
+        options.items ?? [],
+        stated === undefined,
+      );
+    } else if (format === 'ndjson') {
+      if (!isGzip && !encoding) input.useBlocks?.();
+      yield* readNdjson(text, input);
+    } else if (format === 'lines') {
+      yield* readPlainLines(text, origin);
+    } else {
+      yield* (await import('./csv-reader.ts')).readTable(text, origin, { ...options, format });
+    }
+  } catch (error) {
+    throw toFailure(error, 'read').at(undefined, origin.name);
+  }
+}
+
+function formatOfOptions(options: Partial<ReadOptions>, implied: ReadFormat | undefined): ReadFormat | undefined {
+  if (implied) return implied;
+  if (options.items) return 'json';
+  return options.delimiter || options.numbers ? 'csv' : undefined;
+}
+
+/** Pretty-printed JSON, or one line that is a list of objects: what `jq .` and `curl` give. */
+async function isOneDocument(text: Lookahead): Promise<boolean> {
+  const start = (head: Buffer): string => head.toString('utf8', 0, 4096).trimStart();
+  const head = await text.fillUntil((bytes) => bytes.length > 4096 || /^(?:[^[{]|.*\n)/.test(start(bytes)));
+  if (/^(?:\{|\[|\[\s*\{)[ \t\r]*\n/.test(start(head))) return true;
+  if (!/^\[\s*[{\]]/.test(start(head))) return false;
+  const hasSecondLine = (bytes: Buffer): boolean => /\n\s*\[/.test(bytes.toString('latin1').trimStart());
+  return (
+    !hasSecondLine(await text.fillUntil((bytes) => bytes.length > LONGEST_LOOKAHEAD || hasSecondLine(bytes))) &&
+    isAlone(text.head)
+  );
+}
+
+/** Nothing follows the first line, or that line is only the start of a value. */
+function isAlone(head: Buffer): boolean {
+  const [first, ...others] = head.toString().trim().split('\n', 2);
+  return others.length === 0 || toJson(first) === undefined;
+}
+
+async function* readNdjson(chunks: Chunks, { origin, growing }: ByteInput): AsyncGenerator<Lines> {
+  try {
+    const keepsTail = (tail: Buffer): boolean => !growing || toJson(tail.toString()) !== undefined;
+    for await (const bytes of wholeLines(chunks, keepsTail)) yield { kind: 'lines', bytes, origin };
+  } catch (error) {
+    if (!(error instanceof Failure) || error.code !== 'limit') throw error;
+    // Only the first stage knows which line this is.
+    yield { kind: 'lines', bytes: joinLines([problemLine(origin, error.with({ fatal: true }), '')]), origin };
+    throw error;
+  }
+}
+
+async function* readPlainLines(chunks: Chunks, origin: Origin): AsyncGenerator<Lines> {
+  const toRecord = (line: string): string => `{"line":${JSON.stringify(line.replace(/^\ufeff|\r$/g, ''))}}`;
+  for await (const block of wholeLines(chunks))
+    yield { kind: 'lines', bytes: joinLines(decodeLines(block, origin, toRecord)), origin };
+}

@@ -1,0 +1,158 @@
+import { Failure } from '../core/errors.ts';
+import { Bell } from '../core/wait.ts';
+import { type Batch, batchOf, bytesOf, type Items, keepWhere, type Lines, splitLines } from '../engine/batch.ts';
+import { isBlock, recycle } from '../engine/blocks.ts';
+import { DONE, RELEASED } from '../engine/claim.ts';
+import type { Operator, Outlet } from '../engine/contracts.ts';
+import { Item } from '../engine/item.ts';
+import type { Run } from '../engine/run.ts';
+import { failed } from '../engine/stage.ts';
+import type { Fusion } from './fusion.ts';
+import type { BlockResult, LineFailure } from './machine.ts';
+import { storeOutput } from './output.ts';
+import type { Threads } from './threads.ts';
+
+/** Deals with a record on which a step failed. Throws if nothing absorbs the failure. */
+export type FailureHandler = (step: number, item: Item, failure: Failure) => Promise<unknown>;
+
+/** A thread takes about 30 ms to start, and the main thread gets through this much meanwhile. */
+const BYTES_BEFORE_THREADS = 24 * 2 ** 20;
+
+/** The stage of a fusion. Blocks may be worked on in any order, on any thread, but leave in their own. */
+export class FusedOperator implements Operator {
+  private threads: Threads | undefined;
+  private bytesSeen = 0;
+  private inFlight = 0;
+  private over = false;
+  private last: Promise<void> = Promise.resolve();
+  private readonly bell = new Bell();
+
+  constructor(
+    private readonly fusion: Fusion,
+    private readonly handle: FailureHandler,
+    private readonly outlet: Outlet,
+    private readonly run: Run,
+  ) {}
+
+  async push(batch: Batch): Promise<void> {
+    const { fusion } = this;
+    if (batch.kind === 'items') {
+      await this.last;
+      return this.finishItems(
+        batch,
+        fusion.run(
+          bytesOf(batch),
+          (index) => batch.items[index],
+          batch.items.some(({ claim }) => claim.takesBack),
+        ),
+      );
+    }
+    this.bytesSeen += batch.bytes.length;
+    if (!this.threads && this.isWorthThreads())
+      this.threads = new (await import('./threads.ts')).Threads(fusion.program);
+    const result = this.threads?.offer(batch.bytes)?.then((done) => fusion.noteSightings(done)) ?? this.runHere(batch);
+    this.inFlight++;
+    this.last = Promise.all([result, this.last])
+      .then(([done]) => (this.over ? undefined : this.finishLines(batch, done)))
+      .catch((error) => this.stop(error))
+      .finally(() => {
+        this.inFlight--;
+        this.bell.ring();
+      });
+    await this.bell.until(() => this.inFlight <= (this.threads?.capacity ?? 0) * 2);
+  }
+
+  flush(): Promise<void> {
+    return this.last;
+  }
+
+  async end(): Promise<void> {
+    await this.last;
+    this.threads?.close();
+  }
+
+  private isWorthThreads(): boolean {
+    // What the source knows of its size holds only for the stage right after it.
+    const expected = this.run.stages[1] === this.outlet.stats ? (this.run.input.bytes ?? 0) : 0;
+    return !this.fusion.needsMainThread && Math.max(this.bytesSeen, expected) > BYTES_BEFORE_THREADS;
+  }
+
+  private runHere(batch: Lines): BlockResult {
+    const result = this.fusion.run(batch.bytes, (index) => this.itemAt(batch, index, ''));
+    return { ...result, bytes: storeOutput(batch.bytes, result.bytes) };
+  }
+
+  private itemAt({ origin, numbers }: Lines, index: number, text: string): Item {
+    return new Item(text, origin, numbers ? numbers[index] : (origin.linesSeen ?? 0) + index + 1, this.run.scope);
+  }
+
+  private async finishLines(batch: Lines, result: BlockResult): Promise<void> {
+    const { origin, numbers: inputNumbers } = batch;
+    const { from: numbers, bytes: output = batch.bytes, failures, prepared } = result;
+    const failedItems = failures.map(({ index, text }) => this.itemAt(batch, index, text));
+    const before = origin.linesSeen ?? 0;
+    for (let at = 0; at < numbers.length; at++)
+      numbers[at] = inputNumbers ? inputNumbers[numbers[at]] : before + numbers[at] + 1;
+    if (!inputNumbers) {
+      origin.linesSeen = before + result.lineCount;
+      this.run.stages[0].out += result.lineCount;
+      this.outlet.stats.in += result.lineCount;
+    }
+    if (result.bytes && !isBlock(output)) recycle(batch.bytes);
+    // A block comes back from a thread as another object, which the pool would take for a second block.
+    const bytes = Buffer.from(isBlock(output) ? batch.bytes.buffer : output.buffer, output.byteOffset, output.length);
+    await this.deliver({ kind: 'lines', bytes, origin, numbers, prepared }, failures, failedItems);
+  }
+
+  private async finishItems(
+    { items }: Items,
+    { bytes, from, failures, prepared, lineCount }: BlockResult,
+  ): Promise<void> {
+    const texts = bytes && splitLines(bytes as Buffer);
+    const output = Array.from(from, (index, at) => {
+      const item = items[index];
+      item.claim.share();
+      return texts && texts[at] !== item.text ? item.with({ text: texts[at] }) : item;
+    });
+    const failedItems = failures.map(({ index, text }) =>
+      items[index].with({ text, claim: items[index].claim.share() }),
+    );
+    // Those after a failure that stopped the block were never read.
+    items.forEach((item, index) => void item.claim.settle(index < lineCount ? DONE : RELEASED));
+    await this.deliver({ ...batchOf(output), prepared }, failures, failedItems);
+  }
+
+  /** Hands on the output, up to the first failure that ends the run. */
+  private async deliver(output: Batch, failures: LineFailure[], failedItems: Item[]): Promise<void> {
+    const fatal = (await Promise.all(failures.map((failure, at) => this.settleFailed(failure, failedItems[at])))).find(
+      Boolean,
+    );
+    const batch = fatal
+      ? { ...keepWhere(output, (at) => at < fatal.position, RELEASED), prepared: output.prepared }
+      : output;
+    await this.outlet.emit(batch);
+    if (fatal) this.stop(fatal.error);
+  }
+
+  private async settleFailed(line: LineFailure, item: Item): Promise<{ position: number; error: Failure } | undefined> {
+    this.outlet.stats.failed++;
+    const hint = line.code === 'parse' && item.line === 1 ? (item.origin.hint ?? '') : '';
+    const problem = item.origin.problems?.get(item.text);
+    item.origin.problems?.delete(item.text);
+    try {
+      const failure = problem?.failure ?? new Failure(line.code, line.message + hint);
+      await this.handle(line.step, problem ? item.with({ text: problem.raw }) : item, failure);
+      item.claim.settle(DONE);
+      return undefined;
+    } catch (error) {
+      return this.run.giveBack(item, error as Failure)
+        ? undefined
+        : { position: line.position, error: error as Failure };
+    }
+  }
+
+  private stop(error: unknown): void {
+    this.over = true;
+    this.outlet.finish(failed(error));
+  }
+}

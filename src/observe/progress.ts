@@ -1,0 +1,65 @@
+import ora from 'ora';
+import { terminal } from '../core/stderr.ts';
+import { counted, grouped } from '../core/text.ts';
+import { formatDuration } from '../core/units.ts';
+import type { Run } from '../engine/run.ts';
+import { clock } from '../engine/stats.ts';
+
+const REDRAW_EVERY = 200;
+
+/** Shows one live line on the terminal. Returns the function that removes it. */
+export function showProgress(run: Run, isJob: boolean): () => void {
+  // Never started: ora's own timer would hide the cursor and take over the signals.
+  const spinner = ora({
+    stream: process.stderr,
+    isEnabled: true,
+    discardStdin: false,
+    hideCursor: false,
+    color: process.env.NO_COLOR ? false : 'cyan',
+  });
+  let lastOutput = 0;
+  terminal.clear = () => {
+    lastOutput = clock();
+    spinner.clear();
+  };
+  const timer = setInterval(() => {
+    // Output that is still coming is progress enough, and must not be drawn over.
+    if (clock() - lastOutput < REDRAW_EVERY * 2) return;
+    spinner.text = isJob ? jobLine(run) : streamLine(run);
+    spinner.render();
+  }, REDRAW_EVERY);
+  return () => {
+    clearInterval(timer);
+    spinner.clear();
+    terminal.clear = undefined;
+  };
+}
+
+function jobLine({ counters, startedAt }: Run): string {
+  return `${counted(counters.calls, 'call')}, ${formatDuration(clock() - startedAt)}`;
+}
+
+function streamLine({ stages, delivered, input, counters, startedAt }: Run): string {
+  const elapsed = clock() - startedAt;
+  // What waits between the stages has been read, but is not done.
+  const throughStages = stages
+    .slice(1)
+    .reduce(
+      (part, stage, index) => part * (stages[index].out > 0 ? (stage.in - stage.pending) / stages[index].out : 1),
+      1,
+    );
+  const done = (input.fractionRead?.() ?? 0) * Math.min(throughStages, 1);
+  const read = Math.round(stages[0].out * Math.min(throughStages, 1));
+  const failed = stages.reduce((sum, stage) => sum + stage.failed, 0);
+  const parts = [
+    counted(read, 'record'),
+    `${read >= (elapsed / 1000) * 10 ? grouped((read / elapsed) * 1000) : ((read / elapsed) * 1000).toFixed(1)}/s`,
+    Math.abs(delivered - read) > read / 10 && `${grouped(delivered)} delivered`,
+    counters.retries > 0 && `${grouped(counters.retries)} retried`,
+    failed > 0 && `${grouped(failed)} failed`,
+    done > 0 &&
+      done < 1 &&
+      `${Math.floor(done * 100)}%, ETA ${formatDuration(Math.max((elapsed * (1 - done)) / done, 1000))}`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}

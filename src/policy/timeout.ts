@@ -1,0 +1,35 @@
+import { Cancel } from '../core/cancel.ts';
+import { Failure } from '../core/errors.ts';
+import { formatDuration } from '../core/units.ts';
+import { after } from '../core/wait.ts';
+import type { Counters } from '../engine/stats.ts';
+import type { Policy } from './call.ts';
+
+/** Every call ends its work when aborted, so this waits for that. `fromBegin` leaves out the time in a task queue. */
+export function timeout(limit: number, counters: Counters, fromBegin: boolean): Policy {
+  return (next) => async (request, attempt) => {
+    const abort = new Cancel();
+    const halt = new Cancel();
+    const forgetAbort = abort.follow(attempt.abort);
+    const forgetHalt = halt.follow(attempt.halt);
+    const expire = (): void => {
+      counters.timeouts++;
+      const failure = new Failure('timeout', `timed out after ${formatDuration(limit)}`, { transient: true });
+      abort.cancel(failure);
+      halt.cancel(failure);
+    };
+    let timer = fromBegin ? undefined : after(limit, expire);
+    const restart = (): void => {
+      attempt.onBegin?.();
+      clearTimeout(timer);
+      timer = after(limit, expire);
+    };
+    try {
+      return await next(request, { ...attempt, abort, halt, onBegin: fromBegin ? restart : attempt.onBegin });
+    } finally {
+      clearTimeout(timer);
+      forgetAbort();
+      forgetHalt();
+    }
+  };
+}
