@@ -1,0 +1,123 @@
+import { fstatSync, writeFileSync } from 'node:fs';
+import { isatty } from 'node:tty';
+import { closeNote, updateNote } from '../connectors/stdio/notes.ts';
+import type { Failure } from '../core/errors.ts';
+import { fileFailure } from '../core/files.ts';
+import type { Setting } from '../core/options.ts';
+import { say, warn, writeStderr } from '../core/stderr.ts';
+import { counted } from '../core/text.ts';
+import type { Ending } from '../engine/contracts.ts';
+import { Run } from '../engine/run.ts';
+import type { Counters } from '../engine/stats.ts';
+import type { Hooks } from '../recipe/environment.ts';
+import { isJob, planRecipe } from '../recipe/plan.ts';
+import type { Recipe } from '../recipe/recipe.ts';
+import { StepTypes } from '../recipe/spec.ts';
+import { STEPS } from '../steps/index.ts';
+import type { StepDefinition } from '../steps/step.ts';
+import { dryRunOption, type Invocation, stopOptions, watchOptions } from './command.ts';
+import { watchForStop } from './signals.ts';
+
+/** Quick commands end before a progress line would be worth loading. */
+const PROGRESS_AFTER = 300;
+
+export interface Execution {
+  inputs?: Map<string, unknown>;
+  hooks?(run: Run): Hooks;
+  /** Called once the recipe has proved valid. */
+  onStart?(): void;
+  /** Called after the outcome has been reported. */
+  onEnd?(ending: Ending): void;
+}
+
+/** Flags compile to a recipe, so that there is one engine. */
+export function recipeOfFlags(
+  steps: Setting[],
+  defaults: Map<string, Setting>,
+  types: Record<string, StepDefinition> = {},
+): Recipe {
+  return { folder: '.', inputs: [], steps, defaults, types: new StepTypes({ ...STEPS, ...types }) };
+}
+
+/** Runs a recipe as a command: with signals, progress, stats and an exit status. */
+export async function execute(
+  recipe: Recipe,
+  invocation: Invocation,
+  { inputs = new Map(), hooks, onStart, onEnd }: Execution = {},
+): Promise<number> {
+  const options = invocation.values({ ...stopOptions, ...watchOptions, dryRun: dryRunOption });
+  const run = new Run();
+  run.dryRun = options.dryRun === true;
+  run.requireLink = options.requireLink === true;
+  const stopped = watchForStop(options, run.stop, run.abort);
+  const { plan, warnings, watch } = await planRecipe(recipe, inputs, run, hooks?.(run));
+  warnings.forEach(warn);
+  if (options.metrics)
+    await (await import('../observe/metrics.ts')).serveMetrics(options.metrics, () => new Map([['', run]]));
+  onStart?.();
+
+  const hideProgress = options.quiet ? undefined : startProgress(run, isJob(recipe));
+  const ending = await run.execute(plan);
+  await hideProgress?.();
+  const failure =
+    ending.kind === 'failed' && !(stopped.status && ending.failure.code === 'broken') ? ending.failure : undefined;
+  if (failure) say(failure.describe() + retryHint(failure));
+  else if (ending.kind === 'complete') watch.warnings().forEach(warn);
+  reportCounts(run.counters);
+  if (options.stats || options.statsFile) await reportStats(run, options.stats, options.statsFile);
+  onEnd?.(ending);
+
+  const { consumes, doubtful } = run.input;
+  // Being stopped is the ordinary end of a queue or a followed log.
+  const isWhole = ending.kind === 'stopped' ? consumes : ending.kind !== 'failed';
+  updateNote({ consumes });
+  closeNote(isWhole ? (doubtful ? 'doubtful' : 'clean') : 'broken');
+  if (stopped.status) return stopped.status;
+  if (failure) return failure.code === 'usage' ? 2 : 1;
+  return run.counters.deadLettered + run.counters.returned > 0 ? 3 : 0;
+}
+
+/** Only the last command of a pipe shows it, so that a pipe has one line. */
+function startProgress(run: Run, showsCalls: boolean): (() => Promise<void>) | undefined {
+  if (!isatty(2) || process.env.TERM === 'dumb' || fstatSync(1).isFIFO()) return undefined;
+  let shown: Promise<() => void> | undefined;
+  const timer = setTimeout(() => {
+    // Someone who types records would have the line drawn over their text.
+    if (!run.input.isTyped)
+      shown = import('../observe/progress.ts').then(({ showProgress }) => showProgress(run, showsCalls));
+  }, PROGRESS_AFTER);
+  return async () => {
+    clearTimeout(timer);
+    (await shown)?.();
+  };
+}
+
+function retryHint({ facts, code, message }: Failure): string {
+  const wouldHelp = facts.transient && facts.attempts === undefined && ['http', 'network', 'timeout'].includes(code);
+  return wouldHelp ? `${message.endsWith('.') ? '' : '.'} --retry N would try again.` : '';
+}
+
+function reportCounts({ skipped, logged, wrapped, deadLettered, returned }: Counters): void {
+  const counts = {
+    skipped,
+    logged,
+    'wrapped as errors': wrapped,
+    'dead-lettered': deadLettered,
+    'returned to the queue': returned,
+  };
+  const parts = Object.entries(counts).flatMap(([fate, count]) =>
+    count > 0 ? `${counted(count, 'failed record')} ${fate}` : [],
+  );
+  if (parts.length > 0) say(`${parts.join(', ')}.`);
+}
+
+async function reportStats(run: Run, showsTable: boolean | undefined, file: string | undefined): Promise<void> {
+  const { reportOf, statsTable } = await import('../observe/report.ts');
+  const report = reportOf(run);
+  if (showsTable) writeStderr(statsTable(report));
+  try {
+    if (file) writeFileSync(file, `${JSON.stringify(report, undefined, 2)}\n`);
+  } catch (error) {
+    throw fileFailure('write', file ?? '', error);
+  }
+}

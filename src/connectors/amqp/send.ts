@@ -1,0 +1,173 @@
+import type { Options } from 'amqplib';
+import { Failure, UsageError } from '../../core/errors.ts';
+import { inFolder } from '../../core/files.ts';
+import { percentEncoded } from '../../core/text.ts';
+import type { Item } from '../../engine/item.ts';
+import { JSON_TYPE, jsonFiller } from '../../expr/body.ts';
+import { compileHeaders, fillLine } from '../../expr/headers.ts';
+import type { Language } from '../../expr/language.ts';
+import type { Template } from '../../expr/template.ts';
+import { childrenOf, toJson } from '../../json/text.ts';
+import { isObject, type Json, parse, textOfValue } from '../../json/values.ts';
+import type { CallStep, Site } from '../connector.ts';
+import { Broker } from './broker.ts';
+import type { SendOptions } from './index.ts';
+import { envelope, isJsonType, PROPERTIES } from './payload.ts';
+import { type Publication, Publisher } from './publisher.ts';
+import { bindQueue, DEFAULT_EXCHANGE, declareQueue, ensureExchange } from './topology.ts';
+
+/** Confirms come back in their own time, and publishing keeps its order, so many can be in flight. */
+const IN_FLIGHT = 2000;
+const LONGEST_KEY = 255;
+
+export function sendStep(url: string | undefined, options: SendOptions, site: Site): CallStep<Publication | undefined> {
+  const { run, language } = site;
+  const { queue, allowUnrouted } = options;
+  if (!options.key && !queue && !options.meta) throw new UsageError('a message needs a key or a queue.', site.place);
+  const exchange = options.key || options.meta ? (options.exchange ?? DEFAULT_EXCHANGE) : '';
+  const key = options.key && language.template(options.key);
+  const fixedKeys = options.key && language.isConstantStructure(options.key) ? [key?.fill(site.blank) ?? ''] : [];
+  const render = compileMessage(options, site, exchange);
+  const broker = new Broker(url, options.cacert && inFolder(site.folder, options.cacert), run.abort);
+  const prepare = async (): Promise<void> => {
+    await ensureExchange(broker, exchange);
+    if (queue) await declareQueue(broker, queue, exchange, fixedKeys);
+  };
+  const publisher = new Publisher(broker, prepare);
+  if (!run.dryRun && !site.isOffline) run.onOpen(prepare);
+  run.onClose(() => publisher.close().then(() => broker.close()));
+
+  /** With a key that depends on the record, each new one is bound before its first message. */
+  const bound = new Set(fixedKeys);
+  let binding: Promise<void> = Promise.resolve();
+  const bind = (routingKey: string): Promise<void> => {
+    if (!bound.has(routingKey)) binding = binding.then(() => bindQueue(broker, queue ?? '', exchange, [routingKey]));
+    bound.add(routingKey);
+    return binding;
+  };
+
+  return {
+    kind: 'call',
+    delivers: true,
+    concurrency: IN_FLIGHT,
+    render,
+    async call(message, { abort }) {
+      if (!message) return undefined;
+      if (queue && exchange && fixedKeys.length === 0) await bind(message.key);
+      const isRouted = await abort.race(publisher.publish(message, () => abort.reason !== undefined));
+      if (isRouted || allowUnrouted) return undefined;
+      const advice = `Bind one with "msg declare QUEUE ${message.key}", or add --queue NAME or --allow-unrouted.`;
+      throw new Failure(
+        'unroutable',
+        `no queue takes the key "${message.key}" on the exchange "${exchange}". ${advice}`,
+      );
+    },
+    preview: (message) => ({
+      exchange,
+      key: message?.key,
+      headers: message?.options.headers,
+      body: message?.content.toString(),
+    }),
+  };
+}
+
+function compileMessage(
+  options: SendOptions,
+  { language }: Site,
+  exchange: string,
+): (item: Item) => Publication | undefined {
+  const key = options.key && language.template(options.key);
+  const isTrusted = key?.holes.map((hole) => language.isConstant(hole)) ?? [];
+  const headers = compileHeaders(options.header, language);
+  const priority = options.messagePriority && language.template(options.messagePriority);
+  const payloadOf = compilePayload(options, language);
+  const plain: Options.Publish = { persistent: true, mandatory: !options.allowUnrouted, contentType: JSON_TYPE };
+  const isPlain = headers.length === 0 && !priority && !options.meta && !options.raw && !options.contentType;
+
+  const keyOf = (item: Item, given: unknown): string => {
+    const text = key ? fillKey(key, item, isTrusted) : (given ?? options.queue);
+    if (typeof text !== 'string') throw new Failure('message', 'this record has no "key".');
+    if (text.length > LONGEST_KEY / 3 && Buffer.byteLength(text) > LONGEST_KEY)
+      throw new Failure('message', `a key can be at most ${LONGEST_KEY} bytes long.`);
+    return text;
+  };
+
+  return (item) => {
+    const meta = options.meta && isObject(item.value) ? item.value : {};
+    const payload = options.meta
+      ? new Map(item.text[0] === '{' ? childrenOf(item.text) : []).get('body')
+      : payloadOf(item);
+    if (payload === undefined && options.meta) throw new Failure('message', 'with --meta, a record needs a "body".');
+    if (payload === undefined) return undefined;
+    if (isPlain) return { exchange, key: keyOf(item, undefined), content: Buffer.from(payload), options: plain };
+    const properties: Options.Publish = {
+      ...plain,
+      ...Object.fromEntries(PROPERTIES.map((name) => [name, meta[name] ?? undefined])),
+    };
+    const body = bodyOf(payload, options.contentType ?? properties.contentType, options.raw, options.meta === true);
+    const filled = headers.map(([name, value]) => [
+      name,
+      value.isWhole ? JSON.parse(value.json(item)) : value.fill(item),
+    ]);
+    properties.headers = { ...(isObject(meta.headers) && meta.headers), ...Object.fromEntries(filled) };
+    if (priority) properties.priority = Number(priority.value(item));
+    if (priority && !(properties.priority === (Number(properties.priority) & 255)))
+      throw new Failure('message', 'a message priority is a whole number from 0 to 255.');
+    return {
+      exchange,
+      key: keyOf(item, meta.key),
+      content: body.content,
+      options: { ...properties, contentType: body.contentType },
+    };
+  };
+}
+
+/** A dot or a wildcard in a value would give the key more words than the user wrote, and so route it elsewhere. */
+function fillKey(key: Template, item: Item, isTrusted: boolean[]): string {
+  if (key.holes.length === 0 || key.isWhole) return fillLine(key, item, 'the key');
+  return key.fill(item, (value, index) =>
+    isTrusted[index] ? textOfValue(value) : textOfValue(value).replace(/[.*#%\x00-\x1f]/g, percentEncoded),
+  );
+}
+
+/** Nothing means that there is no message to send. */
+function compilePayload(
+  { payload, raw, contentType }: SendOptions,
+  language: Language,
+): (item: Item) => Json | undefined {
+  if (!payload) return (item) => item.text;
+  const template = typeof payload.value === 'string' ? language.template(payload) : undefined;
+  if (template && !template.isWhole && /^\s*[[{]/.test(template.source) && isJsonType(contentType)) {
+    const fill = jsonFiller(template);
+    return (item) => toJson(fill(item)) ?? JSON.stringify(template.fill(item));
+  }
+  const fill = language.structure(payload);
+  const isBare = raw || !isJsonType(contentType);
+  return (item) => {
+    const json = fill(item);
+    if (json === 'null' || json === '""') return undefined;
+    return json[0] === '"' && !isBare ? envelope('string', json) : json;
+  };
+}
+
+/** `restores` undoes the envelope that receiving put around another publisher's text. */
+function bodyOf(
+  payload: Json,
+  contentType: string | undefined,
+  raw: boolean | undefined,
+  restores: boolean,
+): { content: Buffer; contentType?: string } {
+  const value = raw || restores ? parse(payload) : undefined;
+  const isEnvelope = isObject(value) && value.status === 200 && typeof value.value === 'string' && 'valueType' in value;
+  if (isEnvelope && (raw || contentType !== JSON_TYPE)) {
+    return {
+      content: Buffer.from(value.value as string, value.encoding === 'base64' ? 'base64' : 'utf8'),
+      contentType,
+    };
+  }
+  if (raw && typeof value === 'string')
+    return { content: Buffer.from(value), contentType: contentType ?? 'text/plain' };
+  if (raw || restores || isJsonType(contentType) || payload[0] !== '"')
+    return { content: Buffer.from(payload), contentType: contentType ?? JSON_TYPE };
+  return { content: Buffer.from(envelope(contentType as string, payload)), contentType: JSON_TYPE };
+}

@@ -1,0 +1,41 @@
+import type { Setting } from '../../core/options.ts';
+import { excerpt } from '../../core/text.ts';
+import type { Outlet, Source } from '../../engine/contracts.ts';
+import type { ReadOptions } from '../../formats/options.ts';
+import { readRecords } from '../../formats/read.ts';
+import type { Attempt } from '../../policy/call.ts';
+import type { Site } from '../connector.ts';
+import { emitAll } from '../emit.ts';
+import { gather } from '../gather.ts';
+import { callAsSource, resumable } from '../resumable.ts';
+import { fallbackDocument, needsWholeAnswer } from '../source-fallback.ts';
+import { runCommand } from './child.ts';
+import { type Command, compileCommand } from './command.ts';
+
+export async function openCommand(setting: Setting, options: ReadOptions, site: Site): Promise<Source> {
+  const command = compileCommand(setting, site)(site.blank);
+  const guard = await site.guard('at once');
+  const origin = { name: `output of \`${excerpt([setting.value].flat().join(' '), 40)}\``, meta: {} };
+  site.run.input.rereadable = false;
+
+  const runWhole = async (request: Command, { abort }: Attempt): Promise<string> =>
+    (await gather(runCommand(request, '', abort), "the command's output")).toString('latin1');
+
+  async function* whole(outlet: Outlet): AsyncGenerator<Buffer> {
+    try {
+      yield Buffer.from(await callAsSource(guard(runWhole), command, site, outlet), 'latin1');
+    } catch (error) {
+      yield Buffer.from(fallbackDocument(error, site));
+    }
+  }
+
+  return {
+    async read(outlet) {
+      const chunks = needsWholeAnswer(site)
+        ? whole(outlet)
+        : resumable(async ({ abort }) => runCommand(command, '', abort), guard, site, outlet);
+      await emitAll(readRecords({ chunks, origin }, options), outlet);
+      return undefined;
+    },
+  };
+}

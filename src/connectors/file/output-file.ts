@@ -1,0 +1,147 @@
+import {
+  accessSync,
+  chmodSync,
+  closeSync,
+  constants,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readdirSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { Failure } from '../../core/errors.ts';
+import { syncFolderOf } from '../../core/files.ts';
+import { isAlive } from '../../core/processes.ts';
+import { Byte } from '../../json/scan.ts';
+
+const HEAD_LENGTH = 256 * 1024;
+const sweptFolders = new Set<string>();
+
+/** One target file. It keeps no descriptor between writes, because a split may have more files than a process may open. */
+export class OutputFile {
+  readonly isGzip: boolean;
+  /** The file had something in it before this run. */
+  readonly hasContent: boolean;
+  /** Where the bytes go until `commit`. Nothing once they go to the target itself. */
+  private draft: string | undefined;
+  private readonly target: string;
+  /** A device or a named pipe, which can only be written in place. */
+  private readonly isSpecial: boolean;
+  private handle: FileHandle | undefined;
+  private isListed = false;
+
+  constructor(
+    readonly path: string,
+    append: boolean,
+  ) {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) throw new Failure('file', `cannot write ${path}: it is a folder.`, { fatal: true });
+    if (stats) accessSync(path, constants.W_OK);
+    this.isGzip = /\.gz$/i.test(path);
+    this.isSpecial = stats !== undefined && !stats.isFile();
+    this.hasContent = !this.isSpecial && (stats?.size ?? 0) > 0;
+    this.target = stats?.isFile() ? realpathSync(path) : path;
+    if (append || this.isSpecial) return;
+    const folder = dirname(this.target);
+    removeAbandonedDrafts(folder);
+    this.draft = join(
+      folder,
+      `.${basename(this.target).slice(0, 100)}.${hostname()}.${process.pid}-${draftsSoFar++}.draft`,
+    );
+    writeFileSync(this.draft, '', { flag: 'wx', mode: stats ? 0o600 : 0o666 });
+    if (stats) chmodSync(this.draft, stats.mode);
+  }
+
+  get isDraft(): boolean {
+    return this.draft !== undefined;
+  }
+
+  /** The start of what is there, as text, and whether its last line has a line feed. */
+  async existing(): Promise<{ head: string; endsLine: boolean }> {
+    const descriptor = openSync(this.target, 'r');
+    try {
+      const bytes = Buffer.alloc(HEAD_LENGTH);
+      const head = bytes.subarray(0, readSync(descriptor, bytes));
+      if (this.isGzip) {
+        const zlib = await import('node:zlib');
+        return {
+          head: zlib.gunzipSync(head.subarray(0, 32 * 1024), { finishFlush: zlib.constants.Z_SYNC_FLUSH }).toString(),
+          endsLine: true,
+        };
+      }
+      const last = Buffer.alloc(1);
+      readSync(descriptor, last, 0, 1, fstatSync(descriptor).size - 1);
+      return { head: head.toString(), endsLine: last[0] === Byte.LineFeed };
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  /** Each write to a gzip file is a member of its own, so the file is whole after every one. */
+  async write(plain: Buffer): Promise<void> {
+    const bytes = this.isGzip ? await gzip(plain) : plain;
+    if (this.isSpecial) {
+      this.handle ??= await open(this.target, 'w');
+      return this.handle.writeFile(bytes);
+    }
+    const descriptor = openSync(this.draft ?? this.target, 'a');
+    const { size } = fstatSync(descriptor);
+    try {
+      writeFileSync(descriptor, bytes);
+    } catch (error) {
+      // A full disk must not leave half a line.
+      ftruncateSync(descriptor, size);
+      throw error;
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  async sync(): Promise<void> {
+    if (this.isSpecial) return;
+    const file = await open(this.draft ?? this.target, 'a');
+    await file.datasync().finally(() => file.close());
+    if (this.draft || this.isListed) return;
+    syncFolderOf(this.target);
+    this.isListed = true;
+  }
+
+  /** Puts the draft in the target's place. Later writes go there directly. */
+  commit(name = this.target): void {
+    if (this.draft) renameSync(this.draft, name);
+    this.draft = undefined;
+  }
+
+  async close(): Promise<void> {
+    if (this.draft) rmSync(this.draft, { force: true });
+    await this.handle?.close();
+  }
+}
+
+let draftsSoFar = 0;
+
+async function gzip(bytes: Buffer): Promise<Buffer> {
+  const zlib = await import('node:zlib');
+  return new Promise((resolve, reject) =>
+    zlib.gzip(bytes, (error, packed) => (error ? reject(error) : resolve(packed))),
+  );
+}
+
+/** A killed run cannot remove its own. */
+function removeAbandonedDrafts(folder: string): void {
+  if (sweptFolders.has(folder)) return;
+  sweptFolders.add(folder);
+  for (const name of readdirSync(folder)) {
+    const [ending, pid] = /\.(\d+)-\d+\.draft$/.exec(name) ?? [];
+    const isOurs = ending && name.startsWith('.') && name.endsWith(`.${hostname()}${ending}`);
+    if (isOurs && !isAlive({ host: hostname(), pid: Number(pid) })) rmSync(join(folder, name), { force: true });
+  }
+}

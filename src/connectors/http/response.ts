@@ -1,0 +1,77 @@
+import { codeOf } from '../../core/errors.ts';
+import type { Item } from '../../engine/item.ts';
+import type { Expression } from '../../expr/expression.ts';
+import { toJson } from '../../json/text.ts';
+import { type Json, stringify } from '../../json/values.ts';
+import { resultOf } from '../result.ts';
+import type { Answer } from './client.ts';
+import { quoted, requestFailure } from './failures.ts';
+import type { HttpRequest } from './request.ts';
+
+/** What `$response` holds. */
+export interface Response {
+  status: number;
+  headers: object;
+  body?: unknown;
+}
+
+export function contentTypeOf({ headers }: Pick<Answer, 'headers'>): string {
+  return String(headers['content-type'] ?? '').toLowerCase();
+}
+
+export function charsetOf(answer: Pick<Answer, 'headers'>): string | undefined {
+  return /charset="?([\w-]+)/.exec(contentTypeOf(answer))?.[1].replace(/^(?:utf8|us-ascii)$/, 'utf-8');
+}
+
+/** Proxies and login walls answer 200 with a page, which must not pass for data or for a delivery. */
+export function refuseWebPage({ request, status }: Answer, body: Buffer): void {
+  const start = body.toString('utf8', 0, 2000);
+  if (
+    status >= 300 ||
+    request.headers.accept?.includes('html') ||
+    !/^\s*<(?:!doctype html|html|head|body|h1)\b/i.test(start)
+  )
+    return;
+  const words = quoted(request, start.replace(/<(style|script)\b.*?(?:<\/\1>|$)|<[^>]*>?/gis, ' '));
+  const message = `answered ${status} with an HTML page: ${words}. If that is right, add the header "Accept: text/html".`;
+  throw requestFailure(request, 'html', message, { status });
+}
+
+/** The body as a value: JSON if it parses, else text. Nothing if it is empty. */
+export function bodyAsJson(answer: Answer, body: Buffer): Json | undefined {
+  const { request, status } = answer;
+  const text = textOf(answer, body);
+  if (/ndjson|jsonl/.test(contentTypeOf(answer))) return resultOf(text, 'ndjson');
+  const json = toJson(text);
+  if (json !== undefined || text.trim() === '') return json;
+  if (status < 300 && contentTypeOf(answer).includes('json')) {
+    throw requestFailure(request, 'parse', `answered with broken JSON: ${quoted(request, text)}`, { status });
+  }
+  return JSON.stringify(text);
+}
+
+function textOf(answer: Answer, body: Buffer): string {
+  const charset = charsetOf(answer) ?? 'utf-8';
+  try {
+    const decoder = new TextDecoder(charset, { fatal: true });
+    // Node 20 reads windows-1252 as Latin-1 unless it streams.
+    return charset === 'utf-8' ? decoder.decode(body) : decoder.decode(body, { stream: true }) + decoder.decode();
+  } catch (error) {
+    throw requestFailure(
+      answer.request,
+      'encoding',
+      `answered with bytes that cannot be read as ${charset} (${codeOf(error)}).`,
+    );
+  }
+}
+
+export function checkExpectation(expectation: Expression, item: Item, request: HttpRequest, response: Response): void {
+  if (expectation.evaluate(item.seeing({ $response: response }))) return;
+  const { status, body } = response;
+  throw requestFailure(
+    request,
+    'expect',
+    `answered ${status}, but not as expected (${expectation.source}): ${quoted(request, stringify(body) ?? '')}`,
+    { status },
+  );
+}

@@ -1,0 +1,205 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { UsageError } from '../../core/errors.ts';
+import type { Setting } from '../../core/options.ts';
+import { nextTurn } from '../../core/wait.ts';
+import { batchOf, type Lines, splitLines } from '../../engine/batch.ts';
+import type { Outlet, Source } from '../../engine/contracts.ts';
+import { Item, type Origin } from '../../engine/item.ts';
+import type { Expression } from '../../expr/expression.ts';
+import { Lookahead } from '../../formats/lookahead.ts';
+import { formatOfName, type ReadFormat } from '../../formats/options.ts';
+import { decodeLines } from '../../formats/problem.ts';
+import { readRecords } from '../../formats/read.ts';
+import type { Chunks } from '../../formats/whole-lines.ts';
+import { toJson } from '../../json/text.ts';
+import { parse } from '../../json/values.ts';
+import type { Attempt, Call, Policy } from '../../policy/call.ts';
+import type { Site } from '../connector.ts';
+import { callAsSource, resumable } from '../resumable.ts';
+import { fallbackDocument, needsWholeAnswer } from '../source-fallback.ts';
+import { readBody, send } from './client.ts';
+import type { CursorTracker } from './cursor.ts';
+import type { HttpSourceOptions } from './index.ts';
+import { Pager } from './paging.ts';
+import { compileRequest, type HttpRequest, redirected, shownUrl } from './request.ts';
+import { charsetOf, checkExpectation, contentTypeOf, refuseWebPage } from './response.ts';
+
+/** Plain data, so that it can be cached. */
+interface Page {
+  status: number;
+  headers: IncomingHttpHeaders;
+  /** Where redirects led. */
+  url?: string;
+  /** Latin-1, which keeps every byte. */
+  bytes: string;
+}
+
+/** A small document is held until it is whole, so that a retry may answer differently. */
+const HELD_BACK = 4 * 2 ** 20;
+
+export class HttpSource implements Source {
+  private readonly renderers: ((item: Item) => HttpRequest)[];
+  private readonly expressions: Partial<Record<'next' | 'while' | 'expect' | 'cursor', Expression>>;
+  private readonly reads: { page: boolean; cursor: boolean };
+  private readonly getPage: Call<HttpRequest, Page>;
+  private tracker: CursorTracker | undefined;
+  private base: Item;
+
+  static async open(targets: Setting[], options: HttpSourceOptions, site: Site): Promise<Source> {
+    return new HttpSource(targets, options, site, await site.guard('when sent'));
+  }
+
+  private constructor(
+    targets: Setting[],
+    private readonly options: HttpSourceOptions,
+    private readonly site: Site,
+    private readonly guard: Policy,
+  ) {
+    const language = site.language.with('$cursor', '$page', '$response');
+    this.renderers = targets.map((target) => compileRequest(target, options, site, language));
+    this.reads = { page: language.used.has('$page'), cursor: language.used.has('$cursor') };
+    const compile = (setting: Setting | undefined): Expression | undefined => setting && language.expression(setting);
+    this.expressions = {
+      next: compile(options.paginate?.expression),
+      while: compile(options.while),
+      expect: compile(options.expect),
+      cursor: compile(options.cursor),
+    };
+    if (options.state && !options.cursor)
+      throw new UsageError('state needs a cursor: the field whose highest value to keep.', site.place);
+    if (this.reads.cursor && !options.state && options.since === undefined)
+      throw new UsageError('${$cursor} needs a state or a since.', site.place);
+    site.run.input.consumes = options.state !== undefined;
+    this.base = site.blank;
+    this.getPage = guard((request, attempt) => this.fetchPage(request, attempt));
+  }
+
+  async read(outlet: Outlet): Promise<undefined> {
+    const { state, since = '', cursorAscending = false, paginate, expect } = this.options;
+    const { cursor } = this.expressions;
+    if (state && cursor)
+      this.tracker = new (await import('./cursor.ts')).CursorTracker(
+        state,
+        cursor,
+        cursorAscending,
+        !this.reads.cursor,
+        this.site,
+      );
+    this.base = this.site.blank.seeing({ $cursor: this.tracker?.saved ?? since });
+    for (const render of this.renderers) {
+      if (paginate || expect || needsWholeAnswer(this.site)) await this.readPages(render, outlet);
+      else await this.stream(render(this.base), outlet);
+      if (outlet.closed.reason) return;
+    }
+    if (this.tracker) this.tracker.isComplete = true;
+  }
+
+  async close(): Promise<void> {
+    await this.tracker?.close();
+  }
+
+  private async stream(request: HttpRequest, outlet: Outlet): Promise<void> {
+    let headers: IncomingHttpHeaders = {};
+    const open = async (attempt: Attempt): Promise<Chunks> => {
+      const answer = await send(request, attempt);
+      headers = answer.headers;
+      const body = new Lookahead(answer.body);
+      const isDocument =
+        Boolean(this.site.policy.retry) &&
+        (headers['content-length'] !== undefined || contentTypeOf(answer).startsWith('application/json'));
+      const head = await body.fillUntil(({ length }) => length > (isDocument ? HELD_BACK : 0));
+      if (this.options.format !== 'lines') refuseWebPage(answer, head);
+      return answer.status < 300 ? body : [];
+    };
+    const chunks = new Lookahead(resumable(open, this.guard, this.site, outlet));
+    await chunks.fillUntil(({ length }) => length > 0);
+    await this.emit(chunks, headers, request, 1, outlet);
+  }
+
+  private async readPages(render: (item: Item) => HttpRequest, outlet: Outlet): Promise<void> {
+    const { paginate } = this.options;
+    // Before the first page there is no token: null in a body, and nothing in a URL.
+    const forToken = ($page: unknown): HttpRequest => ({
+      ...render(this.base.seeing({ $page })),
+      ...($page === null && { url: render(this.base.seeing({ $page: '' })).url }),
+    });
+    const pager = paginate && new Pager(paginate, this.expressions.next, forToken, this.reads.page);
+    let request: HttpRequest | undefined = pager?.first() ?? render(this.base);
+    for (let number = 1; request && !outlet.closed.reason; number++) {
+      const page: Page = await callAsSource(this.getPage, request, this.site, outlet).catch((error) => ({
+        status: 200,
+        headers: { 'content-type': 'application/json' },
+        bytes: Buffer.from(fallbackDocument(error, this.site)).toString('latin1'),
+      }));
+      const isEmpty = page.status >= 300 || /^\s*(?:null|\{\s*\}|\[\s*\])?\s*$/.test(page.bytes);
+      if (!isEmpty) pager?.check(request, page.bytes);
+      const records: number = isEmpty
+        ? 0
+        : await this.emit([Buffer.from(page.bytes, 'latin1')], page.headers, request, number, outlet);
+      let seen: Item | undefined;
+      const item = (): Item => (seen ??= this.pageAsItem(page, pager?.token));
+      if (this.expressions.while && !this.expressions.while.evaluate(item())) return;
+      const answered: HttpRequest = page.url ? redirected(request, page.url) : request;
+      request = pager?.next({ request: answered, link: [page.headers.link ?? []].flat().join(', '), records, item });
+      // A limit further on gets the chance to spare the next request.
+      await nextTurn();
+    }
+  }
+
+  private async fetchPage(request: HttpRequest, attempt: Attempt): Promise<Page> {
+    const answer = await send(request, attempt);
+    const body = await readBody(answer);
+    if (this.options.format !== 'lines') refuseWebPage(answer, body);
+    const { 'set-cookie': _, ...headers } = answer.headers;
+    const url = answer.request === request ? undefined : shownUrl(answer.request.url);
+    const page = { status: answer.status, headers, url, bytes: body.toString('latin1') };
+    const { expect } = this.expressions;
+    const item = expect && this.pageAsItem(page, undefined);
+    if (expect && item) checkExpectation(expect, item, request, item.scope.$response as Page);
+    return page;
+  }
+
+  private pageAsItem({ status, headers, bytes }: Page, $page: unknown): Item {
+    const text = Buffer.from(bytes, 'latin1').toString();
+    const json = toJson(text) ?? JSON.stringify(text);
+    return this.base.with({ text: json }).seeing({ $page, $response: { status, headers, body: parse(json) } });
+  }
+
+  /** Returns how many records there were. */
+  private async emit(
+    chunks: Chunks,
+    headers: IncomingHttpHeaders,
+    request: HttpRequest,
+    page: number,
+    outlet: Outlet,
+  ): Promise<number> {
+    const url = shownUrl(request.url);
+    const origin: Origin = { name: url, meta: { url, page } };
+    const format = formatOf(contentTypeOf({ headers })) ?? formatOfName(url.replace(/[?#].*/s, ''));
+    const options = { ...this.options, encoding: this.options.encoding ?? charsetOf({ headers }) };
+    let records = 0;
+    for await (const block of readRecords({ chunks, origin, impliedFormat: () => format }, options)) {
+      if (this.options.paginate)
+        records += block.numbers?.length ?? splitLines(block.bytes).filter((line) => line.trim()).length;
+      await outlet.emit(this.tracker ? batchOf(this.claimed(block, this.tracker)) : block);
+      if (outlet.closed.reason) break;
+    }
+    return records;
+  }
+
+  private claimed({ bytes, origin, numbers }: Lines, tracker: CursorTracker): Item[] {
+    return decodeLines(bytes, origin).flatMap((text, index) => {
+      origin.linesSeen = numbers?.[index] ?? (origin.linesSeen ?? 0) + 1;
+      const json = toJson(text);
+      const item = new Item(json ?? text, origin, origin.linesSeen, this.site.run.scope);
+      return json === undefined ? tracker.claimBadLine(item) : (tracker.claim(item) ?? []);
+    });
+  }
+}
+
+function formatOf(contentType: string): ReadFormat | undefined {
+  if (/ndjson|jsonl/.test(contentType)) return 'ndjson';
+  if (contentType.includes('json')) return 'json';
+  if (contentType.includes('tab-separated')) return 'tsv';
+  return contentType.includes('csv') ? 'csv' : undefined;
+}

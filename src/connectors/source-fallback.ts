@@ -1,0 +1,14 @@
+import { toFailure } from '../core/errors.ts';
+import type { Site } from './connector.ts';
+
+/** A source's answer has to be whole before it is used, so that it can be kept or replaced. */
+export function needsWholeAnswer({ policy }: Site): boolean {
+  return policy.cache !== undefined || policy.fallback !== undefined;
+}
+
+/** The fallback of a source is the document that stands in for its answer. */
+export function fallbackDocument(error: unknown, { policy, language, blank, run }: Site): string {
+  if (!policy.fallback || toFailure(error).facts.fatal) throw error;
+  run.counters.fallbacks++;
+  return language.structure(policy.fallback)(blank);
+}

@@ -1,0 +1,32 @@
+/** Keeps secrets out of a journal. Each is replaced by a mark, by which a resumed job finds it again among its own. */
+import { createHash } from 'node:crypto';
+import { knownSecrets, rememberSecret } from '../core/secrets.ts';
+
+const MARK = /«secret:[\da-f]{6}»/;
+/** What a login call answers. A result that held one cannot be restored, so that call is made again. */
+const ISSUED = /"(?:(?:access|refresh|id|auth|session)_?)?(?:token|password|secret|api_?key)":\s*"([^"\\]{8,})"/gi;
+
+/** Too short to confirm a guess, and long enough to tell a few secrets apart. */
+function markOf(secret: string, salt: string): string {
+  return `«secret:${createHash('sha256').update(`${salt}:${secret}`).digest('hex').slice(0, 6)}»`;
+}
+
+const inJson = (secret: string): string => JSON.stringify(secret).slice(1, -1);
+
+/** `json` is any JSON text. */
+export function seal(json: string, salt: string): string {
+  const issued = [...json.matchAll(ISSUED)].map((match) => match[1]);
+  issued.slice(0, 4).forEach(rememberSecret);
+  const secrets = [...knownSecrets(), ...issued].filter((secret) => json.includes(inJson(secret)));
+  return secrets.reduce((text, secret) => text.replaceAll(inJson(secret), markOf(secret, salt)), json);
+}
+
+/** Nothing if a secret is not known in this run. */
+export function unseal(json: string, salt: string): string | undefined {
+  if (!MARK.test(json)) return json;
+  const restored = knownSecrets().reduce(
+    (text, secret) => text.replaceAll(markOf(secret, salt), () => inJson(secret)),
+    json,
+  );
+  return MARK.test(restored) ? undefined : restored;
+}

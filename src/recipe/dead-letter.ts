@@ -1,0 +1,56 @@
+import { Cancel } from '../core/cancel.ts';
+import { Failure, toFailure } from '../core/errors.ts';
+import { type Setting, settingOf } from '../core/options.ts';
+import { blankItem } from '../engine/item.ts';
+import type { Json } from '../json/values.ts';
+import { compileFlow } from './compile.ts';
+import type { Environment } from './environment.ts';
+import { fillInputs } from './step-options.ts';
+
+/** Sends letters with a `push` step of its own. The target may also be a mapping of push's options. */
+export async function deadLetterSender(
+  target: Setting,
+  environment: Environment,
+): Promise<(letter: Json) => Promise<void>> {
+  const { run } = environment.compilation;
+  const { place } = target;
+  const options = target.entries ?? new Map([['target', target]]);
+  const written = options.get('target') ?? options.get('url');
+  const start = written && /^\$\{[^}]*\}/.exec(String(written.value))?.[0];
+  const isFile =
+    written &&
+    !/^(?:https?|amqps?):/i.test(
+      String(
+        (start && !environment.compilation.hooks.standInInputs
+          ? fillInputs({ value: start, place }, environment)
+          : written
+        ).value,
+      ),
+    );
+  const fileOptions = settingOf({ append: true, sync: true, format: 'ndjson' }, place).entries ?? [];
+  const entries = new Map([
+    ['type', { value: 'push', place }],
+    ['label', { value: 'dead-letter', place }],
+    ...(isFile ? fileOptions : []),
+    ...options,
+  ]);
+  const inherited = [...environment.defaults].filter(
+    ([name]) => /^(?:retry|delay|backoff|maxDelay|timeout)$/.test(name) && !isFile,
+  );
+  const flow = await compileFlow(
+    { value: {}, place, entries },
+    { ...environment, defaults: new Map(inherited), isJob: false, isUnlogged: true },
+  );
+  const abort = new Cancel();
+  abort.follow(run.abort);
+  return async (letter) => {
+    try {
+      await flow.run(blankItem(environment.names.constants, letter), { abort, halt: abort, path: '' });
+    } catch (error) {
+      const { code, message } = toFailure(error);
+      throw code === 'cancelled'
+        ? error
+        : new Failure(code, `a failed record could not be dead-lettered: ${message}`, { fatal: true });
+    }
+  };
+}

@@ -1,0 +1,39 @@
+import { Cancel } from '../core/cancel.ts';
+import type { Item } from '../engine/item.ts';
+import { within } from '../policy/call.ts';
+import type { Flow, Task } from '../steps/step.ts';
+import type { Compiled } from './compile.ts';
+
+/** Adds `pre`, `post` and `finalize`. They leave the record as it is, and only their variables are kept. */
+export async function withHooks(task: Task, { options, compile, environment, pre }: Compiled): Promise<Task> {
+  if (!pre && !options.post && !options.finalize) return task;
+  const { journal } = environment.compilation.hooks;
+  if (options.name !== undefined) environment.names.declare(options.name);
+  const post = options.post && (await compile(options.post));
+  const finalize = options.finalize && (await compile(options.finalize));
+
+  return async (item, outer) => {
+    // Once a failed step has been finalized, a resumed job must set it up again.
+    const round = journal?.round(outer.path) ?? 0;
+    const hook = async (flow: Flow | undefined, name: string, record: Item, frame = outer): Promise<Item> => {
+      const [output] = (await flow?.run(record, within(frame, round > 0 ? `${name}~${round}` : name))) ?? [];
+      return output ? record.with({ scope: output.scope }) : record;
+    };
+    let prepared = item;
+    const outputs: Item[] = [];
+    try {
+      prepared = await hook(pre, 'pre', item);
+      for (const [index, output] of (await task(prepared, outer)).entries())
+        outputs.push(await hook(post, index > 0 ? `post#${index}` : 'post', output));
+    } catch (error) {
+      if (!finalize) throw error;
+      // Cleaning up must still run when everything else has been told to stop.
+      const cleanUp = new Cancel();
+      await hook(finalize, 'finalize', prepared, { ...outer, abort: cleanUp, halt: cleanUp }).catch(() => {});
+      await journal?.endRound(outer.path);
+      throw error;
+    }
+    await hook(finalize, 'finalize', outputs[0] ?? prepared, { ...outer, halt: outer.abort });
+    return outputs;
+  };
+}

@@ -1,0 +1,171 @@
+import { UsageError } from '../core/errors.ts';
+import { Holding } from '../core/limits.ts';
+import { expression, fields } from '../core/option-types.ts';
+import { formatPath, type Path, startsWith } from '../core/path.ts';
+import { recycle } from '../engine/blocks.ts';
+import { Claim, DONE, NO_CLAIM, RELEASED } from '../engine/claim.ts';
+import type { Operator, Outlet } from '../engine/contracts.ts';
+import { blankItem, type Item } from '../engine/item.ts';
+import type { Run } from '../engine/run.ts';
+import type { Expression } from '../expr/expression.ts';
+import { expressionFailure } from '../expr/runtime.ts';
+import type { Reader } from '../expr/translate.ts';
+import { folds } from '../fuse/folds.ts';
+import { type Group, type Groups, mergeGroups, newGroup } from '../fuse/groups.ts';
+import type { RowCode } from '../fuse/row-code.ts';
+import { objectOf } from '../json/text.ts';
+import { type Json, stringify } from '../json/values.ts';
+import { emitInParts, sawAllInput } from './holding.ts';
+import { defineStep } from './step.ts';
+import { windowOption } from './unique.ts';
+
+interface Total {
+  fold: string;
+  argument: Expression | undefined;
+}
+
+export const aggregate = defineStep({
+  summary:
+    'Total the records with count, sum, min, max, mean, first, last and collect. Numeric text counts as its number.',
+  options: {
+    expression: expression({
+      main: true,
+      required: true,
+      help: 'The result, such as {n: count(), ms: mean(latency)}.',
+    }),
+    groupBy: fields({ help: 'Give one result for each value of these fields.' }),
+    window: windowOption,
+  },
+  create({ expression: setting, groupBy = [], window }, { language, run }) {
+    const formula = language.uncheckedExpression(setting);
+    const totals = findTotals(formula, groupBy, setting.place);
+    let position = 0;
+    const evaluate = formula.compile((name) =>
+      Object.hasOwn(folds, name) ? `$$item.scope.$totals[${position++}]` : undefined,
+    );
+    const resultOf = ({ labels, states }: Group): Json => {
+      const grouped = nested(groupBy.map((path, index) => [path, labels[index] ?? 'null']));
+      const $totals = totals.map(({ fold }, index) => folds[fold].result(states[index]));
+      const result = stringify(evaluate(blankItem({ ...run.scope, $totals }, objectOf(grouped)))) ?? 'null';
+      if (grouped.length === 0) return result;
+      if (result[0] !== '{') return objectOf([...grouped, ['value', result]]);
+      const labelled = objectOf(grouped.filter(([key]) => !formula.members?.some(([name]) => name === key)));
+      return labelled === '{}' ? result : labelled.slice(0, -1) + (result === '{}' ? '}' : `,${result.slice(1)}`);
+    };
+    return {
+      kind: 'stream',
+      demand: window === undefined ? { records: 0, waitsForEnd: 'aggregate' } : { records: Number.MAX_SAFE_INTEGER },
+      prepare: { kind: 'pure', isLast: true, emit: (row) => foldingCode(row, totals, groupBy) },
+      open: (outlet) => totalling(outlet, run, totals, resultOf, { window, isGrouped: groupBy.length > 0 }),
+    };
+  },
+});
+
+function findTotals(formula: Expression, groupBy: Path[], place: string): Total[] {
+  const totals: Total[] = [];
+  const reader: Reader = {
+    variable: () => '',
+    meta: () => '',
+    field(path) {
+      if (groupBy.some((grouped) => startsWith(path, grouped))) return '';
+      const name = formatPath(path) || '$';
+      throw new UsageError(
+        `${name} differs from record to record. Write first(${name}) or another total, or group by it.`,
+      );
+    },
+    call(fold, [node, ...extra]) {
+      if (!Object.hasOwn(folds, fold)) return undefined;
+      if (extra.length > 0 || (!node && fold !== 'count'))
+        throw new UsageError(`${fold}() takes one value, as in ${fold}(price).`);
+      const argument = node && formula.part(node);
+      argument?.inspect();
+      totals.push({ fold, argument });
+      return '';
+    },
+    functions: Object.keys(folds),
+  };
+  formula.code(reader);
+  if (totals.length === 0) throw new UsageError(`aggregate needs one of ${Object.keys(folds).join('(), ')}().`, place);
+  return totals;
+}
+
+function foldingCode(row: RowCode, totals: Total[], groupBy: Path[]): string {
+  const names = totals.map(({ fold }) => row.constant(`$$library.folds.${fold}`));
+  const inputs = totals.map(
+    ({ argument }, index) =>
+      `const $$input${index} = ${names[index]}.accept(${argument ? row.value(argument) : 'true'});`,
+  );
+  const values = groupBy.map((path) => row.field(path));
+  const key =
+    values.length === 1
+      ? `$$library.keyOf(${values[0]})`
+      : values.map((value) => `$$library.identity(${value})`).join(' + "," + ');
+  const labels = groupBy.map((path) => `$$row.json(${row.slot(path)})`);
+  return `${inputs.join('\n')}
+    const $$key = ${key || '0'};
+    let $$group = ($$row.prepared ??= new Map()).get($$key);
+    if (!$$group) $$row.prepared.set($$key, ($$group = $$library.newGroup(${row.constant(`[${names}]`)}, [${labels}])));
+    ${names.map((name, index) => `${name}.add($$group.states[${index}], $$input${index});`).join('\n')}
+    $$row.keepPlace();`;
+}
+
+/** `a.b` and `a.c` become one object. */
+function nested(labels: [Path, Json][]): [string, Json][] {
+  return [...new Set(labels.map(([path]) => path[0]))].map((key) => {
+    const below = labels.filter(([path]) => path[0] === key);
+    return [
+      key,
+      below.find(([path]) => path.length === 1)?.[1] ??
+        objectOf(nested(below.map(([path, json]) => [path.slice(1), json]))),
+    ];
+  });
+}
+
+function totalling(
+  outlet: Outlet,
+  run: Run,
+  totals: Total[],
+  resultOf: (group: Group) => Json,
+  { window, isGrouped }: { window?: number; isGrouped: boolean },
+): Operator {
+  const used = totals.map(({ fold }) => folds[fold]);
+  const groups: Groups = new Map();
+  const holding = new Holding();
+  let claims: Claim[] = [];
+  let cancelTimer: (() => void) | undefined;
+
+  /** Every result of a window holds the claims of all its records. */
+  const close = async (emits: boolean): Promise<void> => {
+    const claim = Claim.of(claims);
+    const finished = emits ? [...groups.values()] : [];
+    cancelTimer?.();
+    cancelTimer = undefined;
+    claims = [];
+    groups.clear();
+    holding.clear();
+    let results: Item[];
+    try {
+      results = finished.map((group) => blankItem(run.scope, resultOf(group)));
+    } catch (error) {
+      claim.settle(RELEASED);
+      throw expressionFailure(error);
+    }
+    if (claim !== NO_CLAIM) results = results.map((item) => item.with({ claim: claim.share() }));
+    claim.settle(emits ? DONE : RELEASED);
+    await emitInParts(results, outlet);
+  };
+
+  return {
+    async push(batch) {
+      if (batch.kind === 'lines') recycle(batch.bytes);
+      else for (const { claim } of batch.items) if (claim !== NO_CLAIM) claims.push(claim);
+      mergeGroups(groups, batch.prepared as Groups, used, (size) => holding.add(size));
+      if (window !== undefined) cancelTimer ??= outlet.later(window, () => close(true));
+    },
+    flush: async () => (window === undefined ? undefined : close(true)),
+    end(ending) {
+      if (groups.size === 0 && !isGrouped && window === undefined) groups.set(0, newGroup(used, []));
+      return close(sawAllInput(ending, run) || (window !== undefined && ending.kind === 'stopped'));
+    },
+  };
+}
