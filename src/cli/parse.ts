@@ -2,11 +2,11 @@ import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { UsageError } from '../core/errors.ts';
 import { didYouMean } from '../core/nearest.ts';
-import { type Option as Declaration, type Setting, settingOf } from '../core/options.ts';
+import { type Setting, settingOf } from '../core/options.ts';
 import { writeNow } from '../core/stderr.ts';
 import { toJson } from '../json/text.ts';
 import { parse } from '../json/values.ts';
-import { type CommandDefinition, flagOf, Invocation } from './command.ts';
+import { type CommandDefinition, describeOption, distinctFlagsOf, type Flag, flagsOf, Invocation } from './command.ts';
 import { COMMANDS, EXAMPLES, FAMILIES, SUMMARY } from './commands.ts';
 
 /** The command that the words name, with its flags. A status if help or the version was all that they asked for. */
@@ -20,23 +20,12 @@ export function parseCommandLine(words: string[]): { definition: CommandDefiniti
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return 0;
     const flag = error.code === 'commander.unknownOption' ? /'([^'=]*)/.exec(error.message)?.[1] : undefined;
-    const flags = definition ? declarationsOf(definition).map(({ flag: known }) => known) : [];
+    const flags = definition ? flagsOf(definition).map(({ flag: known }) => known) : [];
     const problem = flag
       ? `"${flag}" is not an option of ${definition?.name}.${didYouMean(flag, flags)}`
       : `${error.message.replace(/^error: |\.$/g, '')}.`;
     throw new UsageError(`${problem} See: pipeline ${definition?.name} --help`);
   }
-}
-
-export function declarationsOf({
-  groups,
-}: CommandDefinition): { heading: string; name: string; flag: string; option: Declaration }[] {
-  return Object.entries(groups).flatMap(([heading, options]) =>
-    Object.entries(options).flatMap(([name, option]) => {
-      const flag = flagOf(name, option);
-      return flag ? { heading, name, flag, option } : [];
-    }),
-  );
 }
 
 function commandNamed(name: string, description: string, examples: string[]): Command {
@@ -60,18 +49,12 @@ function parseFlags(definition: CommandDefinition, words: string[]): Invocation 
   const { name, summary, description, examples } = definition;
   const command = commandNamed(`pipeline ${name}`, [summary, description].filter(Boolean).join('\n\n'), examples);
   if (definition.arguments) command.arguments(definition.arguments);
-  const declarations = declarationsOf(definition);
+  command.configureHelp({ visibleOptions: () => flagsOf(definition).map(optionOf) });
+  const declarations = distinctFlagsOf(definition);
   const flags: [string, Setting][] = [];
-  for (const { heading, name: optionName, flag, option } of declarations) {
-    const { short, argument, help } = option;
-    const spelling = `${short ? `-${short}, ` : ''}${flag}${argument ? ` <${argument.length > 12 && option.choices ? 'CHOICE' : argument}>` : ''}`;
-    const details = [
-      argument && argument.length > 12 && option.choices?.join(', '),
-      option.default !== undefined && `default: ${option.default}`,
-    ].filter(Boolean);
-    command.addOption(
-      new Option(spelling, details.length > 0 ? `${help} (${details.join('; ')})` : help).helpGroup(`${heading}:`),
-    );
+  for (const declaration of declarations) {
+    const { name: optionName, flag } = declaration;
+    command.addOption(optionOf(declaration));
     // Events keep the order of the flags, which is the order of the steps.
     command.on(`option:${flag.slice(2)}`, (value: string | undefined) => {
       if (declarations.some((other) => other.flag === value))
@@ -80,6 +63,12 @@ function parseFlags(definition: CommandDefinition, words: string[]): Invocation 
     });
   }
   return new Invocation(command.parse(words, { from: 'user' }).args, flags);
+}
+
+function optionOf({ heading, flag, option }: Flag): Option {
+  const { argument, help } = describeOption(option);
+  const spelling = `${option.short ? `-${option.short}, ` : ''}${flag}${argument ? ` <${argument}>` : ''}`;
+  return new Option(spelling, help).helpGroup(`${heading}:`);
 }
 
 function settingOfFlag(name: string, place: string, value: string | undefined): Setting {

@@ -62,7 +62,8 @@ export async function runCase(recipePath: string, testCase: TestCase): Promise<s
   const run = new Run();
   run.dryRun = true;
   const inputs = [...(testCase.inputs?.entries ?? [])].map(([name, { value }]) => [name, value] as const);
-  const { plan } = await planRecipe(loadRecipe(recipePath), new Map(inputs), run, hooks);
+  const recipe = loadRecipe(recipePath);
+  const { plan } = await planRecipe(recipe, new Map(inputs), run, hooks);
   for (const [name, { keyPlace }] of [...standIns, ...(testCase.sent?.entries ?? [])]) {
     if (!stepNames.has(name))
       throw new UsageError(`the recipe has no step "${name}".${didYouMean(name, stepNames)}`, keyPlace);
@@ -77,14 +78,10 @@ export async function runCase(recipePath: string, testCase: TestCase): Promise<s
     delivered
       .filter(({ names }) => takes(names))
       .map(({ names, record }) => (names.includes(DEAD_LETTER) ? failedRecordOf(record) : parse(record)));
+  // Only stdout has no name.
+  const isOutput = (names: string[]): boolean => (recipe.outputs ? names.length === 0 : !names.includes(DEAD_LETTER));
   return [
-    ...(testCase.output
-      ? difference(
-          'output',
-          testCase.output,
-          recordsTo((names) => !names.includes(DEAD_LETTER)),
-        )
-      : []),
+    ...(testCase.output ? difference('output', testCase.output, recordsTo(isOutput)) : []),
     ...[...(testCase.sent?.entries ?? [])].flatMap(([name, expected]) =>
       difference(
         name,
