@@ -1,5 +1,7 @@
+import { bin } from '../../package.json';
 import { checkCommand } from './check.ts';
 import type { CommandDefinition } from './command.ts';
+import { completionCommand } from './completion.ts';
 import { graphCommand } from './graph.ts';
 import { jobListCommand, jobResumeCommand, jobShowCommand, jobStopCommand } from './job.ts';
 import { msgDeclareCommand, msgReplayCommand, msgStatCommand } from './msg-queues.ts';
@@ -34,7 +36,11 @@ export const COMMANDS: CommandDefinition[] = [
   jobStopCommand,
   jobResumeCommand,
   workerCommand,
+  completionCommand,
 ];
+
+/** The commands that are also installed under their own names. */
+export const SHORTHANDS = Object.keys(bin).filter((name) => name !== 'pipeline');
 
 /** The first words of the commands that have two. */
 export const FAMILIES: Record<string, string> = {
