@@ -48,7 +48,8 @@ export async function* resumable(
       if (known > 0) repeated.update(chunk.subarray(0, known));
       if (known > 0 && missing === 0 && repeated.digest('hex') !== passedOn.hash.copy().digest('hex')) throw changed;
       if (known === chunk.length) continue;
-      await attempt.abort.race(bell.until(() => !offered));
+      const taken = attempt.abort.race(bell.until(() => !offered));
+      await (attempt.untimed?.(taken) ?? taken);
       offered = chunk.subarray(known);
       if (checks) passedOn.hash.update(offered);
       passedOn.length += offered.length;

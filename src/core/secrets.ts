@@ -1,3 +1,5 @@
+import { unescape as percentDecoded } from 'node:querystring';
+
 const MASK = '***';
 const SECRET_WORDS = 'token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|signature|api[-_]?key';
 const SECRET_NAME = new RegExp(`${SECRET_WORDS}|(?:^|[-_])(?:key|auth|pass|sig|jwt)$`, 'i');
@@ -8,7 +10,7 @@ const SECRET_SPELLINGS = [
   /(:\/\/)([^\s:/@]{20,500})(?=@)/g,
   /(\b(?:Bearer|Basic) +)([\w.~+/=-]{6,})/g,
   /(\s(?:-u|--user) +['"]?[^\s:]{1,200}:)([^\s'"]+)/g,
-  new RegExp(`((?:${SECRET_WORDS})"?(?:=|: ?)['"]?(?:token )?)(?!Bearer |Basic )([^\\s&'",}]{6,})`, 'gi'),
+  new RegExp(`((?:${SECRET_WORDS})"?(?:=|: ?)['"]?(?:token )?)(?!Bearer |Basic )([^\\s&'",;}]{6,})`, 'gi'),
   new RegExp(`([?&](?:[\\w-]{0,40}(?:${SECRET_WORDS})|key|auth|sig)=|--(?:${SECRET_WORDS}) +)([^\\s&'"]+)`, 'gi'),
 ];
 
@@ -33,6 +35,23 @@ export function secretsIn(text: string): string[] {
   );
 }
 
+/** The secrets in a rendered request or command, in each spelling that an answer might echo. */
+export function secretsOf(data: unknown, name = ''): string[] {
+  if (typeof data === 'object' && data) return Object.entries(data).flatMap(([key, value]) => secretsOf(value, key));
+  if (typeof data !== 'string') return [];
+  const [, user, password = ''] = /^\w+:\/\/([^/?#:]*)(?::([^/?#]*))?@/.exec(data) ?? [];
+  return [
+    // The parts of "Bearer x" and of "a=x; b=y".
+    ...(isSecretName(name) ? [data, ...data.split(/^\w+ |(?:^|; ?)[\w.-]+=/)] : []),
+    ...(user === undefined ? [] : [basicCredentials(user, password), percentDecoded(password || user)]),
+    ...secretsIn(data.slice(0, 10_000)),
+  ].filter((secret) => secret.length >= SHORTEST_SECRET);
+}
+
+export function basicCredentials(username: string, password: string): string {
+  return Buffer.from(`${percentDecoded(username)}:${percentDecoded(password)}`).toString('base64');
+}
+
 /** Longest first, so that none is left half replaced. */
 export function knownSecrets(): string[] {
   if (!environmentRead) {
@@ -45,14 +64,19 @@ export function knownSecrets(): string[] {
   return [...known].sort((a, b) => b.length - a.length);
 }
 
-/** Masks secrets. `also` are those of one request, which a server may echo. */
-export function redact(text: string, also: string[] = []): string {
+/** Masks the values that are known to be secret. `also` are those of one request, which an answer may echo. */
+export function mask(text: string, also: string[] = []): string {
   let masked = text;
   for (const secret of [...also.filter((value) => value.length >= SHORTEST_SECRET), ...knownSecrets()]) {
     masked = masked.replaceAll(secret, MASK).replaceAll(encodeURIComponent(secret.toWellFormed()), MASK);
   }
+  return masked;
+}
+
+/** Masks those, and whatever else is spelled like a secret. */
+export function redact(text: string, also: string[] = []): string {
   return SECRET_SPELLINGS.reduce(
     (result, spelling) => result.replace(spelling, (all, kept, secret) => (secret[0] === '$' ? all : kept + MASK)),
-    masked,
+    mask(text, also),
   );
 }

@@ -20,6 +20,8 @@ export interface Attempt extends Frame {
   admit?(): void;
   /** A call that takes a while to get going says here when it has: a request is sent, a worker has the task. */
   onBegin?(): void;
+  /** Stops the timeout's clock while the call waits for its own reader. */
+  untimed?(wait: Promise<void>): Promise<void>;
 }
 
 /** The request is plain data, so that it can be a cache key or go to a worker. */
@@ -39,6 +41,7 @@ export function attemptOf({ abort, halt, path }: Frame, item: Item): Attempt {
     breakerKey: undefined,
     admit: undefined,
     onBegin: undefined,
+    untimed: undefined,
   };
 }
 

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import cacache from 'cacache';
 import { fileFailure } from '../core/files.ts';
-import { knownSecrets, secretsIn } from '../core/secrets.ts';
+import { mask, secretsOf } from '../core/secrets.ts';
 import type { CacheEntry } from './cache.ts';
 
 /** The folder's name is the format's version. */
@@ -34,7 +34,7 @@ export class DiskCache {
 
   /** A result that echoes a secret stays in memory only. */
   async put(key: string, { storedAt, text }: CacheEntry, lifetime: number, request: unknown): Promise<void> {
-    if ([...knownSecrets(), ...secretsIn(JSON.stringify(request))].some((secret) => text.includes(secret))) return;
+    if (mask(text, secretsOf(request)) !== text) return;
     this.written += text.length;
     await cacache
       .put(this.folder, key, text, { metadata: { storedAt, keepUntil: storedAt + lifetime } })

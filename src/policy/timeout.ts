@@ -2,7 +2,7 @@ import { Cancel } from '../core/cancel.ts';
 import { Failure } from '../core/errors.ts';
 import { formatDuration } from '../core/units.ts';
 import { after } from '../core/wait.ts';
-import type { Counters } from '../engine/stats.ts';
+import { type Counters, clock } from '../engine/stats.ts';
 import type { Policy } from './call.ts';
 
 /** Every call ends its work when aborted, so this waits for that. `fromBegin` leaves out the time in a task queue. */
@@ -24,8 +24,16 @@ export function timeout(limit: number, counters: Counters, fromBegin: boolean): 
       clearTimeout(timer);
       timer = after(limit, expire);
     };
+    let endsAt = clock() + limit;
+    const untimed = async (wait: Promise<void>): Promise<void> => {
+      const left = endsAt - clock();
+      clearTimeout(timer);
+      await wait;
+      endsAt = clock() + left;
+      timer = after(Math.max(left, 0), expire);
+    };
     try {
-      return await next(request, { ...attempt, abort, halt, onBegin: fromBegin ? restart : attempt.onBegin });
+      return await next(request, { ...attempt, abort, halt, untimed, onBegin: fromBegin ? restart : attempt.onBegin });
     } finally {
       clearTimeout(timer);
       forgetAbort();

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import type { Cancel } from '../../core/cancel.ts';
 import { causeOf, codeOf, Failure } from '../../core/errors.ts';
-import { redact, secretsIn } from '../../core/secrets.ts';
+import { mask, redact, secretsIn } from '../../core/secrets.ts';
 import { writeStderr } from '../../core/stderr.ts';
 import { excerpt } from '../../core/text.ts';
 import type { Command } from './command.ts';
@@ -30,9 +30,10 @@ export async function* runCommand(command: Command, stdin: string, abort: Cancel
   const group = child.pid as number;
   running.add(group);
   let lastWords = '';
-  child.stderr.on('data', (chunk: Buffer) => {
-    writeStderr(chunk);
-    lastWords = (lastWords + chunk.toString()).slice(-2000);
+  child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
+    const text = mask(chunk, secretsIn(command.argv.join(' ')));
+    writeStderr(text);
+    lastWords = (lastWords + text).slice(-2000);
   });
   // A command need not read its input.
   child.stdin.on('error', () => {}).end(stdin);
@@ -57,7 +58,7 @@ export async function* runCommand(command: Command, stdin: string, abort: Cancel
   }
   if (child.exitCode === 0) return;
   const how = child.signalCode ? `was killed by ${child.signalCode}` : `exited with status ${child.exitCode}`;
-  const said = excerpt(redact(lastWords.trim().split('\n').at(-1) ?? '', secretsIn(command.argv.join(' '))), 200);
+  const said = excerpt(redact(lastWords.trim().split('\n').at(-1) ?? ''), 200);
   throw new Failure('exit', `the command ${how}${said && `: ${said}`}`, {
     transient: true,
     status: child.exitCode ?? undefined,

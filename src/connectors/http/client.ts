@@ -1,15 +1,15 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { rootCertificates } from 'node:tls';
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
 import { Failure } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
+import { basicCredentials } from '../../core/secrets.ts';
 import { decompress } from '../../formats/transcode.ts';
 import type { Chunks } from '../../formats/whole-lines.ts';
 import type { Attempt } from '../../policy/call.ts';
 import { gather } from '../gather.ts';
+import { dispatcherFor } from './dispatcher.ts';
 import { Exchange } from './exchange.ts';
 import { networkFailure, requestFailure, SILENCE_LIMIT, statusFailure } from './failures.ts';
-import { basicCredentials, type HttpRequest, redirected, shownUrl } from './request.ts';
+import { type HttpRequest, redirected, shownUrl } from './request.ts';
 
 export interface Answer {
   /** The request that it answers, after redirects. */
@@ -26,18 +26,6 @@ const DEFAULT_HEADERS = {
   accept: 'application/json, */*;q=0.8',
   'accept-encoding': 'gzip, br',
 };
-const dispatchers = new Map<string | undefined, Dispatcher>();
-
-function dispatcherFor(ca: string | undefined): Dispatcher {
-  let dispatcher = dispatchers.get(ca);
-  if (!dispatcher) {
-    const options = ca ? { connect: { ca: [...rootCertificates, ca] } } : {};
-    const hasProxy = ['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'].some((name) => process.env[name]);
-    dispatcher = hasProxy ? new EnvHttpProxyAgent({ ...options, proxyTunnel: false }) : new Agent(options);
-    dispatchers.set(ca, dispatcher);
-  }
-  return dispatcher;
-}
 
 /** Sends a request and follows its redirects. Fails unless the status is 2xx or accepted. */
 export async function send(first: HttpRequest, attempt: Attempt): Promise<Answer> {
@@ -77,7 +65,7 @@ function dispatch(request: HttpRequest, attempt: Attempt): Exchange {
   }
   const silence = request.timed ? 0 : SILENCE_LIMIT;
   const exchange = new Exchange(attempt, (error) => networkFailure(request, error));
-  dispatcherFor(request.ca).dispatch(
+  dispatcherFor(origin, request.ca).dispatch(
     {
       origin,
       path: (path[0] === '/' ? path : `/${path}`).replace(/[^!-~]+/g, (text) =>

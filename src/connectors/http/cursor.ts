@@ -38,7 +38,7 @@ export class CursorTracker {
   private readonly start: Position;
   private readonly known: Set<string>;
   private highest: Position;
-  private isUnordered = false;
+  private isHeldBack = false;
   private readonly ledger: Ledger<Position>;
 
   /** With `filtersHere`, the request does not use the cursor, so the API sends old records too. */
@@ -46,7 +46,7 @@ export class CursorTracker {
     path: string,
     private readonly expression: Expression,
     private readonly ascending: boolean,
-    private readonly filtersHere: boolean,
+    private readonly filtersHere: { since?: string } | undefined,
     site: Site,
   ) {
     this.file = new StateFile(inFolder(site.folder, path), 'http', site.run, () => this.state());
@@ -69,7 +69,7 @@ export class CursorTracker {
         place: item.place,
       });
     const sinceStart = compare(cursor, this.start.cursor);
-    if (sinceStart < 0 && this.filtersHere) return undefined;
+    if (this.filtersHere && compare(cursor, this.start.cursor ?? this.filtersHere.since) < 0) return undefined;
     const order = compare(cursor, this.highest.cursor);
     const hash =
       order >= 0 || sinceStart === 0
@@ -77,7 +77,7 @@ export class CursorTracker {
         : '';
     if (sinceStart === 0 && this.known.has(hash)) return undefined;
     if (order < 0 && sinceStart > 0 && this.ascending) {
-      this.isUnordered = true;
+      this.holdBack();
       throw new Failure(
         'cursor',
         `cursor-ascending is set, but ${textOfValue(cursor)} follows a higher value. Leave it out for this API.`,
@@ -96,6 +96,11 @@ export class CursorTracker {
     return item.with({ claim: this.ledger.claim(this.highest) });
   }
 
+  /** Records may have been passed over, so the next run must start where this one did. */
+  holdBack(): void {
+    this.isHeldBack = true;
+  }
+
   async close(): Promise<void> {
     await this.ledger.settled();
     this.file.close();
@@ -103,7 +108,7 @@ export class CursorTracker {
 
   /** An API that answers newest first has older records on its later pages, so only a whole run may count. */
   private state(): CursorState {
-    const mayAdvance = this.ascending ? !this.isUnordered : this.isComplete && this.ledger.allDelivered;
+    const mayAdvance = !this.isHeldBack && (this.ascending || (this.isComplete && this.ledger.allDelivered));
     const { cursor, hashes, count } = mayAdvance ? this.ledger.checkpoint : this.start;
     return { cursor, boundary: hashes.slice(0, count) };
   }

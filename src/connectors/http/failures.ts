@@ -1,8 +1,8 @@
 import { type IncomingHttpHeaders, STATUS_CODES } from 'node:http';
 import { causeOf, codeOf, Failure, type FailureFacts } from '../../core/errors.ts';
-import { redact } from '../../core/secrets.ts';
+import { redact, secretsOf } from '../../core/secrets.ts';
 import { excerpt } from '../../core/text.ts';
-import { type HttpRequest, secretsOf, shownUrl } from './request.ts';
+import { type HttpRequest, shownUrl } from './request.ts';
 
 export const SILENCE_LIMIT = 30_000;
 

@@ -1,9 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { unescape as percentDecoded } from 'node:querystring';
 import { causeOf, Failure, UsageError } from '../../core/errors.ts';
 import { inFolder } from '../../core/files.ts';
 import type { Setting } from '../../core/options.ts';
-import { isSecretName, secretsIn } from '../../core/secrets.ts';
 import type { Item } from '../../engine/item.ts';
 import { type Body, compileBody } from '../../expr/body.ts';
 import { compileHeaders, fillLine } from '../../expr/headers.ts';
@@ -70,7 +68,9 @@ export function compileRequest(
 
 function readCertificates(path: string, place: string): string {
   try {
-    return readFileSync(path, 'utf8');
+    const text = readFileSync(path, 'utf8');
+    if (!text.includes('CERTIFICATE-----')) throw new Error('it holds no PEM certificate.');
+    return text;
   } catch (error) {
     throw new UsageError(`cannot read ${path}: ${causeOf(error)}`, place);
   }
@@ -82,26 +82,14 @@ export function redirected(request: HttpRequest, location: string): HttpRequest 
   const to = URL.parse(location, `${from.origin}${from.pathname}${from.search}`);
   if (!to) throw new Failure('http', `the server named "${location}" as the next URL, which is not one.`);
   // Parsing would respell it, and signed links must go back exactly as they came.
-  const path = /^(?:https?:)?\/\/[^/?#]*(.*)|^(\/.*)/is.exec(location)?.slice(1).join('') ?? to.pathname + to.search;
+  const path =
+    /^(?:https?:)?\/\/[^/?#]*(.*)|^(\/.*)/is.exec(location)?.slice(1).join('') ??
+    to.pathname + (/^[^#?]*(\?[^#]*)/.exec(location)?.[1] ?? to.search);
   const isSameOrigin = to.origin === from.origin;
   const user = to.username || !isSameOrigin ? to : from;
   const credentials = user.username ? `${user.username}:${user.password}@` : '';
   const headers = Object.entries(request.headers).filter(([name]) => isSameOrigin || HARMLESS_HEADERS.has(name));
   return { ...request, url: `${to.protocol}//${credentials}${to.host}${path}`, headers: Object.fromEntries(headers) };
-}
-
-/** What a server might echo, and we must not repeat. */
-export function secretsOf({ url, headers, body = '' }: HttpRequest): string[] {
-  const { username = '', password = '' } = URL.parse(url) ?? {};
-  const fromHeaders = Object.entries(headers).flatMap(([name, value]) =>
-    isSecretName(name) ? [value, value.split(' ').at(-1) ?? ''] : [],
-  );
-  const basic = username && basicCredentials(username, password);
-  return [...fromHeaders, basic, percentDecoded(password), ...secretsIn(url), ...secretsIn(body.slice(0, 10_000))];
-}
-
-export function basicCredentials(username: string, password: string): string {
-  return Buffer.from(`${percentDecoded(username)}:${percentDecoded(password)}`).toString('base64');
 }
 
 /** A URL for messages: without credentials. */

@@ -24,14 +24,11 @@ export function charsetOf(answer: Pick<Answer, 'headers'>): string | undefined {
 }
 
 /** Proxies and login walls answer 200 with a page, which must not pass for data or for a delivery. */
-export function refuseWebPage({ request, status }: Answer, body: Buffer): void {
+export function refuseWebPage(answer: Answer, body: Buffer): void {
+  const { request, status } = answer;
   const start = body.toString('utf8', 0, 2000);
-  if (
-    status >= 300 ||
-    request.headers.accept?.includes('html') ||
-    !/^\s*<(?:!doctype html|html|head|body|h1)\b/i.test(start)
-  )
-    return;
+  const opening = contentTypeOf(answer).includes('html') ? /^\s*</ : /^\s*<(?:!doctype html|html|head|body|h1)\b/i;
+  if (status >= 300 || request.headers.accept?.includes('html') || !opening.test(start)) return;
   const words = quoted(request, start.replace(/<(style|script)\b.*?(?:<\/\1>|$)|<[^>]*>?/gis, ' '));
   const message = `answered ${status} with an HTML page: ${words}. If that is right, add the header "Accept: text/html".`;
   throw requestFailure(request, 'html', message, { status });
@@ -50,8 +47,11 @@ export function bodyAsJson(answer: Answer, body: Buffer): Json | undefined {
   return JSON.stringify(text);
 }
 
-function textOf(answer: Answer, body: Buffer): string {
-  const charset = charsetOf(answer) ?? 'utf-8';
+export function textOf(
+  answer: Pick<Answer, 'request' | 'headers'>,
+  body: Buffer,
+  charset = charsetOf(answer) ?? 'utf-8',
+): string {
   try {
     const decoder = new TextDecoder(charset, { fatal: true });
     // Node 20 reads windows-1252 as Latin-1 unless it streams.

@@ -22,7 +22,7 @@ import type { CursorTracker } from './cursor.ts';
 import type { HttpSourceOptions } from './index.ts';
 import { Pager } from './paging.ts';
 import { compileRequest, type HttpRequest, redirected, shownUrl } from './request.ts';
-import { charsetOf, checkExpectation, contentTypeOf, refuseWebPage } from './response.ts';
+import { charsetOf, checkExpectation, contentTypeOf, refuseWebPage, textOf } from './response.ts';
 
 /** Plain data, so that it can be cached. */
 interface Page {
@@ -82,7 +82,7 @@ export class HttpSource implements Source {
         state,
         cursor,
         cursorAscending,
-        !this.reads.cursor,
+        this.reads.cursor ? undefined : { since: this.options.since },
         this.site,
       );
     this.base = this.site.blank.seeing({ $cursor: this.tracker?.saved ?? since });
@@ -126,24 +126,27 @@ export class HttpSource implements Source {
     const pager = paginate && new Pager(paginate, this.expressions.next, forToken, this.reads.page);
     let request: HttpRequest | undefined = pager?.first() ?? render(this.base);
     for (let number = 1; request && !outlet.closed.reason; number++) {
-      const page: Page = await callAsSource(this.getPage, request, this.site, outlet).catch((error) => ({
-        status: 200,
-        headers: { 'content-type': 'application/json' },
-        bytes: Buffer.from(fallbackDocument(error, this.site)).toString('latin1'),
-      }));
-      const isEmpty = page.status >= 300 || /^\s*(?:null|\{\s*\}|\[\s*\])?\s*$/.test(page.bytes);
+      const asked: HttpRequest = request;
+      const page = await callAsSource(this.getPage, asked, this.site, outlet).catch((error) => this.standIn(error));
+      const isEmpty = page.status >= 300 || /^(?:null|\{\s*\}|\[\s*\])?$/.test(page.bytes.trim());
       if (!isEmpty) pager?.check(request, page.bytes);
       const records: number = isEmpty
         ? 0
         : await this.emit([Buffer.from(page.bytes, 'latin1')], page.headers, request, number, outlet);
       let seen: Item | undefined;
-      const item = (): Item => (seen ??= this.pageAsItem(page, pager?.token));
+      const item = (): Item => (seen ??= this.pageAsItem(asked, page, pager?.token));
       if (this.expressions.while && !this.expressions.while.evaluate(item())) return;
       const answered: HttpRequest = page.url ? redirected(request, page.url) : request;
       request = pager?.next({ request: answered, link: [page.headers.link ?? []].flat().join(', '), records, item });
       // A limit further on gets the chance to spare the next request.
       await nextTurn();
     }
+  }
+
+  private standIn(error: unknown): Page {
+    const bytes = Buffer.from(fallbackDocument(error, this.site)).toString('latin1');
+    this.tracker?.holdBack();
+    return { status: 200, headers: { 'content-type': 'application/json' }, bytes };
   }
 
   private async fetchPage(request: HttpRequest, attempt: Attempt): Promise<Page> {
@@ -154,13 +157,13 @@ export class HttpSource implements Source {
     const url = answer.request === request ? undefined : shownUrl(answer.request.url);
     const page = { status: answer.status, headers, url, bytes: body.toString('latin1') };
     const { expect } = this.expressions;
-    const item = expect && this.pageAsItem(page, undefined);
+    const item = expect && this.pageAsItem(request, page, undefined);
     if (expect && item) checkExpectation(expect, item, request, item.scope.$response as Page);
     return page;
   }
 
-  private pageAsItem({ status, headers, bytes }: Page, $page: unknown): Item {
-    const text = Buffer.from(bytes, 'latin1').toString();
+  private pageAsItem(request: HttpRequest, { status, headers, bytes }: Page, $page: unknown): Item {
+    const text = textOf({ request, headers }, Buffer.from(bytes, 'latin1'), this.options.encoding);
     const json = toJson(text) ?? JSON.stringify(text);
     return this.base.with({ text: json }).seeing({ $page, $response: { status, headers, body: parse(json) } });
   }

@@ -49,7 +49,7 @@ export function httpStep(
 export const performHttp: Performer<CallRequest> = async (request, attempt) => {
   const answer = await send(request, attempt);
   const body = await readBody(answer);
-  if (body.length > 0 && !request.full) refuseWebPage(answer, body);
+  if (body.length > 0) refuseWebPage(answer, body);
   if (!request.full) return request.delivers ? undefined : bodyAsJson(answer, body);
   return objectOf([
     ['status', String(answer.status)],
