@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cancel } from '../core/cancel.ts';
 import { causeOf, toFailure, UsageError } from '../core/errors.ts';
@@ -64,7 +64,10 @@ export class Server {
   /** Polling sees every kind of save, on every file system. */
   private lookForChanges(): void {
     const { folder } = this.settings;
-    const names = readdirSync(folder).filter((name) => /^[^.].*(?<!\.test)\.ya?ml$/.test(name));
+    // A deployment may remove the folder and make it again.
+    const names = (existsSync(folder) ? readdirSync(folder) : []).filter((name) =>
+      /^[^.].*(?<!\.test)\.ya?ml$/.test(name),
+    );
     for (const name of new Set([...names, ...this.stamps.keys()])) {
       const stats = statSync(join(folder, name), { throwIfNoEntry: false });
       const stamp = stats && `${stats.mtimeMs} ${stats.size} ${stats.ino}`;

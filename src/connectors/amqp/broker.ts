@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
 import { type ChannelModel, type ConfirmChannel, connect } from 'amqplib';
-import type { Cancel } from '../../core/cancel.ts';
+import { CANCELLED, type Cancel } from '../../core/cancel.ts';
 import { causeOf, codeOf, Failure, UsageError } from '../../core/errors.ts';
 import { fileFailure } from '../../core/files.ts';
 import { rememberSecret } from '../../core/secrets.ts';
@@ -30,6 +30,11 @@ export function brokerWords(error: unknown): string {
   return /with message "(?:\w+ - )?(.*)"$/s.exec(causeOf(error))?.[1] ?? causeOf(error);
 }
 
+/** A queue whose node is stopping or starting is reported as not found, though it will be back. */
+function isAway(error: unknown): boolean {
+  return /is down or inaccessible|stopped by supervisor|due to timeout/.test(causeOf(error));
+}
+
 /** One connection to a broker, which is opened again when it is lost. */
 export class Broker {
   /** For messages: without credentials. */
@@ -37,6 +42,7 @@ export class Broker {
   private readonly url: URL;
   private current: Promise<ChannelModel> | undefined;
   private hasConnected = false;
+  private isKnown = false;
   private isClosing = false;
 
   constructor(
@@ -52,6 +58,13 @@ export class Broker {
     if (!parsed.searchParams.has('heartbeat')) parsed.searchParams.set('heartbeat', HEARTBEAT_SECONDS);
     this.url = parsed;
     this.name = `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
+  }
+
+  /** Another connection to a broker that this one has reached, and so worth waiting for. */
+  twin(): Broker {
+    const twin = new Broker(this.url.href, this.cacert, this.giveUp);
+    twin.isKnown = true;
+    return twin;
   }
 
   /** The first attempt fails at once. Later ones go on, with backoff, until the broker is back. */
@@ -82,12 +95,20 @@ export class Broker {
       try {
         return await action(channel);
       } catch (error) {
-        if (error instanceof Failure || replyOf(error) !== undefined || tries > 20) throw error;
+        const isRefusal = replyOf(error) !== undefined && !isAway(error);
+        if (error instanceof Failure || isRefusal || tries > 20) throw error;
         await pause(outageDelay(tries), this.giveUp);
       } finally {
         await closeQuietly(channel);
       }
     }
+  }
+
+  /** Expects the connection to end, so that its loss is not reported. */
+  async closeAfter<T>(action: (channel: ConfirmChannel) => Promise<T>): Promise<T> {
+    const channel = await this.channel();
+    this.isClosing = true;
+    return action(channel).finally(() => this.close());
   }
 
   /** Channels must be closed first, or their queued acks are dropped. */
@@ -106,6 +127,7 @@ export class Broker {
       clientProperties: { connection_name: 'pipeline' },
     };
     for (let tries = 0; ; tries++) {
+      if (this.isClosing) throw CANCELLED;
       try {
         const connection = await this.giveUp.race(connect(this.url.href, options));
         if (this.hasConnected) say(`connected to ${this.name} again.`);
@@ -114,7 +136,7 @@ export class Broker {
         return connection;
       } catch (error) {
         if (error instanceof Failure) throw error;
-        if (!this.hasConnected || /ACCESS.REFUSED/.test(causeOf(error))) throw this.explain(error);
+        if (!(this.hasConnected || this.isKnown) || /ACCESS.REFUSED/.test(causeOf(error))) throw this.explain(error);
         await pause(outageDelay(tries), this.giveUp);
       }
     }

@@ -31,6 +31,11 @@ export class Consumer {
     return this.unsettled.size - this.acks.length;
   }
 
+  /** Messages that have been neither acked nor requeued. */
+  get held(): ConsumeMessage[] {
+    return [...this.unsettled].flatMap(([message, isAcked]) => (isAcked ? [] : message));
+  }
+
   /** The broker applies a prefetch only to a new consumer. 0 pauses. */
   setPrefetch(prefetch: number): Promise<void> {
     if (prefetch === this.prefetch) return this.tuning;

@@ -160,6 +160,12 @@ export class Deliveries {
     try {
       if (!isDead) await rest(RETURN_PAUSE * count, this.ended);
       if (!consumer.isOpen) return;
+      if (isDead && this.options.tap) {
+        // A tap reads copies, and would leave a queue of dead letters behind under a name that nobody knows.
+        this.run.counters.logged++;
+        say(failure.describe());
+        return consumer.ack(message);
+      }
       // Confirm first: a crash between these two steps then repeats a message instead of losing it.
       const isPlaced = await (isDead
         ? this.returns.toDeadLetters(message, failure)

@@ -7,6 +7,7 @@ const WORK_AHEAD = 250;
 const MOST_AHEAD = 4000;
 const MOST_BYTES_AHEAD = 64 * 2 ** 20;
 const MEASURE_FOR = 1000;
+const FIRST_GUESS = 16;
 
 /** Sizes the prefetch by the pace of the work, so that a slow consumer hoards nothing and a fast one never waits. */
 export class Pace {
@@ -14,6 +15,9 @@ export class Pace {
   private settled = 0;
   private since = clock();
   private largest = 1;
+  /** For steps that cannot say how many records they need, such as a batch by size or a window. */
+  private guess = FIRST_GUESS;
+  private settledWhenStarved = -1;
 
   noteSize(bytes: number): void {
     this.largest = Math.max(bytes, this.largest * 0.999);
@@ -21,6 +25,12 @@ export class Pace {
 
   noteSettled(): void {
     this.settled++;
+  }
+
+  /** The steps have taken all that the prefetch allows. If that happens twice with nothing settled, they need more. */
+  noteStarved(held: number): void {
+    if (this.settled === this.settledWhenStarved && held >= this.guess) this.guess *= 2;
+    this.settledWhenStarved = this.settled;
   }
 
   prefetch({ records, waitsForEnd }: Demand): number {
@@ -34,6 +44,7 @@ export class Pace {
       this.since = clock();
     }
     while (this.ahead > 1 && this.ahead * this.largest > MOST_BYTES_AHEAD) this.ahead >>= 1;
-    return waitsForEnd ? MOST_PREFETCH : Math.min(records + this.ahead, MOST_PREFETCH);
+    const needed = records > 2 * MOST_PREFETCH ? this.guess : records;
+    return waitsForEnd ? MOST_PREFETCH : Math.min(needed + this.ahead, MOST_PREFETCH);
   }
 }

@@ -29,6 +29,16 @@ export const enum Header {
 }
 export const HEADERS_VERSION = 1;
 
+/** The broker routes by CC and BCC, and counts the deliveries of a quorum queue in the last. */
+const BROKER_HEADERS = ['CC', 'BCC', 'x-delivery-count'];
+
+/** The headers that a received message keeps when it is sent on as a new one. */
+export function forwardable(headers: object): object {
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => !BROKER_HEADERS.includes(name) && !name.startsWith('x-pipeline-')),
+  );
+}
+
 export function isJsonType(contentType: string | undefined): boolean {
   return contentType === undefined || /json/i.test(contentType);
 }
@@ -68,11 +78,11 @@ export function withMeta(meta: object, payload: Json): Json {
   return `${stringify(meta)?.slice(0, -1)},"body":${payload}}`;
 }
 
-/** Properties for sending a received message again. The broker checks a user id against the sender, and CC would copy it. */
+/** Properties for sending a received message again. The broker checks a user id against the sender. */
 export function resendable(
   { userId: _, expiration: __, headers, ...properties }: MessageProperties,
   added: object,
 ): object {
-  const { CC, BCC, 'x-delivery-count': count, ...kept } = headers ?? {};
+  const kept = Object.fromEntries(Object.entries(headers ?? {}).filter(([name]) => !BROKER_HEADERS.includes(name)));
   return { ...properties, headers: { ...kept, ...added }, persistent: true, mandatory: true };
 }

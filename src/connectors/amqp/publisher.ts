@@ -1,8 +1,11 @@
 import type { ConfirmChannel, Message, Options } from 'amqplib';
+import { CANCELLED } from '../../core/cancel.ts';
 import { Failure } from '../../core/errors.ts';
 import { formatSize } from '../../core/units.ts';
 import { type Broker, brokerWords, closeQuietly, Reply, replyOf } from './broker.ts';
 import { refusal } from './topology.ts';
+
+const NACK_PATIENCE = 1000;
 
 export interface Publication {
   exchange: string;
@@ -46,7 +49,7 @@ export class Publisher {
   async close(): Promise<void> {
     const { channel } = this;
     this.channel = undefined;
-    this.failAll(new Failure('cancelled', 'cancelled', { fatal: true }));
+    this.failAll(CANCELLED);
     if (channel) await closeQuietly(channel);
   }
 
@@ -61,20 +64,20 @@ export class Publisher {
     try {
       channel.publish(exchange, key, content, options, (error) => {
         if (!error && this.pending.delete(entry)) entry.resolve(!entry.wasReturned);
-        else if (/nack/.test(error?.message))
-          this.fail(
-            entry,
-            new Failure('refused', 'the broker turned the message away. Its queue may be full.', {
-              transient: true,
-              outage: true,
-            }),
-          );
+        else if (/nack/.test(error?.message)) setTimeout(() => this.noteNack(entry, channel), NACK_PATIENCE);
       });
     } catch (error) {
       // A closing channel throws too, and then the message goes out on the next one.
       if ((error as Error).name !== 'IllegalOperationError')
         this.fail(entry, new Failure('message', `cannot send this message: ${(error as Error).message}`));
     }
+  }
+
+  /** A broker that is shutting down turns messages away too. Then the channel ends, and the next one sends them. */
+  private noteNack(entry: Pending, channel: ConfirmChannel): void {
+    if (this.channel !== channel) return;
+    const message = 'the broker turned the message away. Its queue may be full.';
+    this.fail(entry, new Failure('refused', message, { transient: true, outage: true }));
   }
 
   /** A return has no delivery tag, but it comes before its confirm and in the order of publishing. */

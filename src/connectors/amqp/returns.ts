@@ -30,6 +30,11 @@ export class Returns {
     return this.publish(this.queue, message, {});
   }
 
+  /** Puts back a message that did not fail, as a copy whose deliveries the broker counts from zero. */
+  renew(message: ConsumeMessage): Promise<boolean> {
+    return this.publish(this.queue, message, { [Header.Deliveries]: deliveriesOf(message) - 1 });
+  }
+
   async toDeadLetters(message: ConsumeMessage, { code, message: cause, facts }: Failure): Promise<boolean> {
     const dead = deadQueueOf(this.queue);
     const headers = {

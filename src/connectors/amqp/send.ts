@@ -12,13 +12,12 @@ import { isObject, type Json, parse, textOfValue } from '../../json/values.ts';
 import type { CallStep, Site } from '../connector.ts';
 import { Broker } from './broker.ts';
 import type { SendOptions } from './index.ts';
-import { envelope, isJsonType, PROPERTIES } from './payload.ts';
+import { envelope, forwardable, isJsonType, PROPERTIES } from './payload.ts';
 import { type Publication, Publisher } from './publisher.ts';
-import { bindQueue, DEFAULT_EXCHANGE, declareQueue, ensureExchange } from './topology.ts';
+import { bindQueue, DEFAULT_EXCHANGE, declareQueue, ensureExchange, LONGEST_NAME } from './topology.ts';
 
 /** Confirms come back in their own time, and publishing keeps its order, so many can be in flight. */
 const IN_FLIGHT = 2000;
-const LONGEST_KEY = 255;
 
 export function sendStep(url: string | undefined, options: SendOptions, site: Site): CallStep<Publication | undefined> {
   const { run, language } = site;
@@ -41,6 +40,8 @@ export function sendStep(url: string | undefined, options: SendOptions, site: Si
   const bound = new Set(fixedKeys);
   let binding: Promise<void> = Promise.resolve();
   const bind = (routingKey: string): Promise<void> => {
+    if (routingKey.split('.').some((word) => word === '*' || word === '#'))
+      throw new Failure('message', `the key "${routingKey}" has a wildcard, and would bind other keys to ${queue}.`);
     if (!bound.has(routingKey)) binding = binding.then(() => bindQueue(broker, queue ?? '', exchange, [routingKey]));
     bound.add(routingKey);
     return binding;
@@ -87,8 +88,8 @@ function compileMessage(
   const keyOf = (item: Item, given: unknown): string => {
     const text = key ? fillKey(key, item, isTrusted) : (given ?? options.queue);
     if (typeof text !== 'string') throw new Failure('message', 'this record has no "key".');
-    if (text.length > LONGEST_KEY / 3 && Buffer.byteLength(text) > LONGEST_KEY)
-      throw new Failure('message', `a key can be at most ${LONGEST_KEY} bytes long.`);
+    if (text.length > LONGEST_NAME / 3 && Buffer.byteLength(text) > LONGEST_NAME)
+      throw new Failure('message', `a key can be at most ${LONGEST_NAME} bytes long.`);
     return text;
   };
 
@@ -107,9 +108,9 @@ function compileMessage(
     const body = bodyOf(payload, options.contentType ?? properties.contentType, options.raw, options.meta === true);
     const filled = headers.map(([name, value]) => [
       name,
-      value.isWhole ? JSON.parse(value.json(item)) : value.fill(item),
+      value.isWhole ? headerValue(value.json(item)) : value.fill(item),
     ]);
-    properties.headers = { ...(isObject(meta.headers) && meta.headers), ...Object.fromEntries(filled) };
+    properties.headers = { ...(isObject(meta.headers) && forwardable(meta.headers)), ...Object.fromEntries(filled) };
     if (priority) properties.priority = Number(priority.value(item));
     if (priority && !(properties.priority === (Number(properties.priority) & 255)))
       throw new Failure('message', 'a message priority is a whole number from 0 to 255.');
@@ -120,6 +121,12 @@ function compileMessage(
       options: { ...properties, contentType: body.contentType },
     };
   };
+}
+
+/** Booleans and numbers keep their type. A number that would lose digits, a list and an object go as JSON text. */
+function headerValue(json: Json): unknown {
+  const value: unknown = JSON.parse(json);
+  return typeof value === 'string' || String(value) === json ? value : json;
 }
 
 /** A dot or a wildcard in a value would give the key more words than the user wrote, and so route it elsewhere. */

@@ -32,6 +32,7 @@ export class QueueSource implements Source {
   private taken = 0;
   private wanted = 0;
   private lastArrival = clock();
+  private lastHeld = 0;
   private isFlushed = true;
 
   constructor(
@@ -43,7 +44,7 @@ export class QueueSource implements Source {
     const cacert = options.cacert && inFolder(site.folder, options.cacert);
     this.subscription = new Subscription(options, site);
     this.broker = new Broker(url, cacert, run.abort);
-    this.returns = new Returns(new Broker(url, cacert, run.abort), this.subscription.queue);
+    this.returns = new Returns(this.broker.twin(), this.subscription.queue);
     const change = (): void => this.bell.ring();
     const settled = (counts: boolean): void => {
       if (counts) this.pace.noteSettled();
@@ -81,11 +82,24 @@ export class QueueSource implements Source {
     const { deliveries, subscription, broker } = this;
     await this.site.run.abort.race(this.bell.until(() => deliveries.returning === 0)).catch(() => {});
     const wasConnected = this.consumer?.isOpen;
+    if (this.consumer?.isOpen) await this.site.run.abort.race(this.renewHeld(this.consumer)).catch(() => {});
     await this.consumer?.close();
     await this.returns.close();
     if (subscription.deletes && wasConnected && !this.site.run.keepsQueue)
       await deleteIfEmpty(broker, subscription.queue);
     await broker.close();
+  }
+
+  /**
+   * A quorum queue counts each return of a message, and discards it past a limit. Peeks and early ends must not use
+   * that up, so what has been returned before goes back as a copy.
+   */
+  private async renewHeld(consumer: Consumer): Promise<void> {
+    await consumer.setPrefetch(0);
+    const counted = consumer.held.filter(({ properties }) => properties.headers?.['x-delivery-count'] > 0);
+    await Promise.allSettled(
+      counted.map(async (message) => (await this.returns.renew(message)) && consumer.ack(message)),
+    );
   }
 
   private async subscribe(): Promise<Consumer> {
@@ -122,6 +136,7 @@ export class QueueSource implements Source {
         await nextTurn();
         return false;
       }
+      if (consumer.unacked >= consumer.prefetch && !this.hasBacklog) this.pace.noteStarved(consumer.unacked);
       const isFull = consumer.unacked >= MOST_PREFETCH;
       if (isFull && (demand.waitsForEnd || deliveries.peeks) && (await consumer.ready()) > 0) throw this.tooMany();
       const hasNoMore = await this.hasNoMore(consumer);
@@ -139,6 +154,12 @@ export class QueueSource implements Source {
     return false;
   }
 
+  /** Records wait for a step that is busy. */
+  private get hasBacklog(): boolean {
+    const { stages } = this.site.run;
+    return this.deliveries.waiting > 0 || stages.slice(1).some((stage, before) => stage.in < stages[before].out);
+  }
+
   private prefetch(consumer: Consumer): number {
     const { limit = Number.POSITIVE_INFINITY } = this.options;
     const left = limit - this.taken;
@@ -154,6 +175,7 @@ export class QueueSource implements Source {
     const { limit = Number.POSITIVE_INFINITY, idle, drain } = this.options;
     const { deliveries } = this;
     if (this.taken >= limit) return true;
+    if (consumer.unacked > 0) this.lastHeld = clock();
     const isIdle = idle !== undefined && clock() - this.lastArrival >= idle;
     const looks = drain || (deliveries.peeks && idle === undefined && this.site.run.dryRun);
     if (!isIdle && !(looks && (deliveries.open === 0 || clock() - this.lastArrival >= TICK))) return false;
@@ -161,7 +183,8 @@ export class QueueSource implements Source {
     const before = this.taken + deliveries.returning;
     const isEmpty =
       (await consumer.ready()) === 0 && (await consumer.ready()) === 0 && this.taken + deliveries.returning === before;
-    return isEmpty || (isIdle && consumer.unacked === 0);
+    // A queue with one active consumer may hold messages, and give us none.
+    return isEmpty || (isIdle && consumer.unacked === 0 && clock() - this.lastHeld >= idle);
   }
 
   private refuseEndlessWait(): void {

@@ -1,16 +1,15 @@
+import { Socket } from 'node:net';
 import { createTransport } from 'nodemailer';
+import type { MailboxAddress } from 'nodemailer/lib/addressparser';
 import { causeOf, codeOf, Failure, UsageError } from '../../core/errors.ts';
 import { listOf } from '../../core/option-types.ts';
-import type { Item } from '../../engine/item.ts';
-import type { Language } from '../../expr/language.ts';
-import type { Template } from '../../expr/template.ts';
-import { textOfValue } from '../../json/values.ts';
 import type { CallStep, Site } from '../connector.ts';
+import { addressFiller, oneLine } from './addresses.ts';
 import type { MailOptions } from './index.ts';
 
 interface Mail {
-  to: string[];
-  from: string;
+  to: MailboxAddress[];
+  from: MailboxAddress;
   subject: string;
   text: string;
 }
@@ -30,12 +29,15 @@ export function mailStep(options: MailOptions, { language, run, place, isOffline
     render: (item) => ({
       to: recipients.flatMap((fill) => fill(item)),
       from: sender(item)[0],
-      subject: subject.fill(item).replace(/[\x00-\x1f\x7f]+/g, ' '),
+      subject: oneLine(subject.fill(item)),
       text: text.fill(item),
     }),
     async call(mail, { abort }) {
+      // Our own socket, because closing the transport leaves a mail in flight.
+      const socket = new Socket().setNoDelay();
       const transport = createTransport({
         url,
+        socket,
         connectionTimeout: SILENCE_LIMIT,
         greetingTimeout: SILENCE_LIMIT,
         socketTimeout: SILENCE_LIMIT,
@@ -48,25 +50,11 @@ export function mailStep(options: MailOptions, { language, run, place, isOffline
         throw explain(error);
       } finally {
         transport.close();
+        if (abort.reason) socket.destroy();
       }
     },
     preview: (mail) => mail,
   };
-}
-
-/** A value from a record is one address, or a part of one. It cannot add a recipient or a header. */
-function addressFiller(template: Template, language: Language): (item: Item) => string[] {
-  const trusted = template.holes.map((hole) => language.isConstant(hole));
-  const check = (value: unknown, index: number): string => {
-    const text = textOfValue(value);
-    const isOneAddress = template.isWhole
-      ? /^(?:[^,;:<>@"\x00-\x1f]*<[^\s,;:<>]+>|[^\s,;:<>]+)$/.test(text)
-      : !/[,;:<>"\x00-\x1f]|@.*[@\s]|\s.*@/.test(text);
-    if (trusted[index] || isOneAddress) return text;
-    throw new Failure('template', `\${${template.holes[index].source}} is not one mail address.`);
-  };
-  return (item) =>
-    template.isWhole ? [template.value(item)].flat().map((value) => check(value, 0)) : [template.fill(item, check)];
 }
 
 function explain(error: unknown): Failure {
