@@ -1,14 +1,15 @@
 import { createHash, type Hash } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import type { Cancel } from '../../core/cancel.ts';
+import { Failure } from '../../core/errors.ts';
 import { fileFailure } from '../../core/files.ts';
 import { nextTurn, pause } from '../../core/wait.ts';
 import { Byte } from '../../json/scan.ts';
 
 const CHUNK_SIZE = 64 * 1024;
-const POLL_EVERY = 50;
+export const POLL_EVERY = 50;
 /** A writer goes on with a renamed log until it is told to reopen it. */
-const POLLS_AFTER_ROTATION = 10;
+const QUIET_AFTER_ROTATION = 500;
 const WITNESS_LENGTH = 256;
 
 /** What has been read of a file, so that a later run can tell whether it is still the same. */
@@ -17,11 +18,16 @@ export interface Fingerprint {
   sha256: string;
 }
 
+export function inodeOf(path: string): string | undefined {
+  return statSync(path, { bigint: true, throwIfNoEntry: false })?.ino.toString();
+}
+
 /** A file that others may append to, truncate or replace while it is read. */
 export class GrowingFile {
   readonly inode: string;
   position = 0;
-  hasEnded = false;
+  /** When another file took its name. */
+  replacedAt = Number.POSITIVE_INFINITY;
   private readonly descriptor: number;
   private hash: Hash = createHash('sha256');
   /** The last bytes read. If they change, the file was truncated and has grown again. */
@@ -29,6 +35,8 @@ export class GrowingFile {
 
   constructor(readonly path: string) {
     try {
+      if (!statSync(path).isFile())
+        throw new Failure('file', `${path} is not a regular file, so it cannot be followed or read again.`);
       this.descriptor = openSync(path, 'r');
     } catch (error) {
       throw fileFailure('read', path, error);
@@ -38,6 +46,15 @@ export class GrowingFile {
 
   get size(): number {
     return fstatSync(this.descriptor).size;
+  }
+
+  /** Milliseconds since it was last written to. */
+  get age(): number {
+    return Date.now() - fstatSync(this.descriptor).mtimeMs;
+  }
+
+  get isGzip(): boolean {
+    return this.readAt(0, 2).toString('hex') === '1f8b';
   }
 
   get fingerprint(): Fingerprint {
@@ -72,34 +89,26 @@ export class GrowingFile {
   /** Up to the present end. With `follow`, until the file is truncated or another takes its name. */
   async *chunks(follow: boolean, stop: Cancel): AsyncGenerator<Buffer> {
     const end = follow ? Number.POSITIVE_INFINITY : this.size;
-    for (let quietPolls = 0; this.position < end && quietPolls < POLLS_AFTER_ROTATION; ) {
+    while (this.position < end) {
       stop.throwIfCancelled();
       const known = this.witness.length;
       const read = this.readAt(this.position - known, known + Math.min(CHUNK_SIZE, end - this.position));
       if (!read.subarray(0, known).equals(this.witness)) break;
       if (read.length > known) {
-        quietPolls = 0;
         this.position += read.length - known;
         this.hash.update(read.subarray(known));
         this.witness = Buffer.from(read.subarray(-WITNESS_LENGTH));
         yield read.subarray(known);
         await nextTurn();
       } else {
-        if (!follow) break;
-        if (this.isReplaced()) quietPolls++;
+        if (!follow || Math.min(Date.now() - this.replacedAt, Math.abs(this.age)) > QUIET_AFTER_ROTATION) break;
         await pause(POLL_EVERY, stop);
       }
     }
-    this.hasEnded = true;
   }
 
   close(): void {
     closeSync(this.descriptor);
-  }
-
-  private isReplaced(): boolean {
-    const named = statSync(this.path, { bigint: true, throwIfNoEntry: false });
-    return named !== undefined && String(named.ino) !== this.inode;
   }
 
   private readAt(position: number, length: number): Buffer {

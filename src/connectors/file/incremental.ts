@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, parse, resolve } from 'node:path';
 import { inFolder } from '../../core/files.ts';
 import { say } from '../../core/stderr.ts';
-import { pause } from '../../core/wait.ts';
 import { batchOf, type Lines } from '../../engine/batch.ts';
 import type { Outlet, Source } from '../../engine/contracts.ts';
 import { Item } from '../../engine/item.ts';
 import { Ledger } from '../../engine/ledger.ts';
+import { failed } from '../../engine/stage.ts';
 import { formatOfName } from '../../formats/options.ts';
 import { decodeLines } from '../../formats/problem.ts';
 import { readRecords } from '../../formats/read.ts';
@@ -14,10 +14,12 @@ import { Byte } from '../../json/scan.ts';
 import type { Site } from '../connector.ts';
 import { emitAll } from '../emit.ts';
 import { StateFile } from '../state-file.ts';
-import { type Fingerprint, GrowingFile } from './growing-file.ts';
+import { type Fingerprint, GrowingFile, inodeOf } from './growing-file.ts';
 import type { FileSourceOptions } from './index.ts';
+import { LastLine } from './last-line.ts';
 import { expandPaths } from './paths.ts';
 import { originOf } from './read-file.ts';
+import { rotations } from './rotations.ts';
 
 /** How far one file has been delivered. Counting records serves every format, gzip too. */
 interface Mark extends Fingerprint {
@@ -27,6 +29,8 @@ interface Mark extends Fingerprint {
   /** How many of them had their line feed. */
   whole: number;
 }
+
+type How = 'remainder' | 'once' | 'follow' | 'follow from end';
 
 /** A file of this run. A path has several in turn when its file is rotated or truncated. */
 interface Reading {
@@ -62,9 +66,14 @@ export class IncrementalSource implements Source {
       this.state = new StateFile(inFolder(folder, state), 'files', run, () => ({ files: this.marks() }));
       this.earlier = this.state.saved.files ?? [];
     }
-    for (const path of this.rotatedAway(paths)) await this.readFile(path, 'remainder', outlet);
-    if (follow) await Promise.all(paths.map((path) => this.follow(path, outlet)));
-    else for (const path of paths) await this.readFile(path, 'once', outlet);
+    for (const path of this.rotatedAway(paths)) await this.readPath(path, 'remainder', outlet);
+    if (follow)
+      await Promise.all(
+        paths.map((path) =>
+          this.follow(path, outlet).catch((error) => outlet.closed.reason || outlet.finish(failed(error))),
+        ),
+      );
+    else for (const path of paths) await this.readPath(path, 'once', outlet);
     if (!outlet.closed.reason)
       this.earlier = this.earlier.filter(
         ({ path, inode }) => inodeOf(path) === inode && !paths.some((read) => resolve(read) === path),
@@ -93,38 +102,44 @@ export class IncrementalSource implements Source {
   }
 
   private async follow(path: string, outlet: Outlet): Promise<void> {
-    for (let isFirst = true; !outlet.closed.reason; isFirst = false) {
-      while (!existsSync(path)) await pause(100, outlet.closed);
-      await this.readFile(path, isFirst && !this.state ? 'follow from end' : 'follow', outlet);
+    let how: How = this.state ? 'follow' : 'follow from end';
+    for await (const file of rotations(path, outlet.closed)) {
+      await this.readFile(file, how, outlet);
+      how = 'follow';
     }
   }
 
-  private async readFile(
-    path: string,
-    how: 'remainder' | 'once' | 'follow' | 'follow from end',
-    outlet: Outlet,
-  ): Promise<void> {
+  private async readPath(path: string, how: How, outlet: Outlet): Promise<void> {
     if (outlet.closed.reason) return;
-    const follow = how.startsWith('follow');
     const file = new GrowingFile(path);
-    try {
-      const mark = await this.findMark(file);
-      // The inode of a deleted log may now belong to a file that has nothing to do with it.
-      if (how === 'remainder' && !mark?.length) return;
-      if (!mark && this.earlier.some(({ inode }) => inode === file.inode))
-        say(`${path} has changed since the last run, and is read from its start.`);
-      const format = this.options.format ?? formatOfName(path) ?? (follow ? 'ndjson' : undefined);
-      const header = how === 'follow from end' ? file.skipToEnd() : undefined;
-      const origin = { ...originOf(path), ...(header?.length && { name: `${path} (from its end)` }) };
-      const chunks = (async function* (): AsyncGenerator<Buffer> {
-        if (header && (format === 'csv' || format === 'tsv')) yield header;
-        yield* file.chunks(follow, outlet.closed);
-      })();
-      const blocks = readRecords({ chunks, origin, impliedFormat: () => format, growing: true }, this.options);
-      await (this.state ? this.emitClaimed(blocks, file, mark, outlet) : emitAll(blocks, outlet));
-    } finally {
-      file.close();
-    }
+    await this.readFile(file, how, outlet).finally(() => file.close());
+  }
+
+  private async readFile(file: GrowingFile, how: How, outlet: Outlet): Promise<void> {
+    const { path } = file;
+    const { encoding, delimiter, numbers } = this.options;
+    const follow = how.startsWith('follow');
+    const mark = await this.findMark(file);
+    // The inode of a deleted log may now belong to a file that has nothing to do with it.
+    if (how === 'remainder' && (!mark || (mark.length === 0 && !basename(path).startsWith(parse(mark.path).name))))
+      return;
+    if (!mark && this.earlier.some(({ inode }) => inode === file.inode))
+      say(`${path} has changed since the last run, and is read from its start.`);
+    // A rotated file goes by the name of its log, whose ending tells the format.
+    const name = how === 'remainder' && mark ? mark.path : path;
+    const implied = delimiter || numbers ? 'csv' : follow ? 'ndjson' : undefined;
+    const format = this.options.format ?? formatOfName(name) ?? implied;
+    const header = how === 'follow from end' ? file.skipToEnd() : undefined;
+    const origin = { ...originOf(path), ...(header?.length && { name: `${path} (from its end)` }) };
+    const lastLine = new LastLine(file, !format || format.endsWith('json'), how !== 'once');
+    const hasPlainLines = !file.isGzip && !encoding?.startsWith('utf-16');
+    const chunks = (async function* (): AsyncGenerator<Buffer> {
+      if (header && (format === 'csv' || format === 'tsv')) yield header;
+      const bytes = file.chunks(follow, outlet.closed);
+      yield* hasPlainLines ? lastLine.watch(bytes) : bytes;
+    })();
+    const blocks = readRecords({ chunks, origin, impliedFormat: () => format, growing: true }, this.options);
+    await (this.state ? this.emitClaimed(blocks, { file, name, lastLine }, mark, outlet) : emitAll(blocks, outlet));
   }
 
   /** The mark whose bytes this file still starts with. */
@@ -136,7 +151,7 @@ export class IncrementalSource implements Source {
 
   private async emitClaimed(
     blocks: AsyncIterable<Lines>,
-    file: GrowingFile,
+    { file, name, lastLine }: { file: GrowingFile; name: string; lastLine: LastLine },
     earlier: Mark | undefined,
     outlet: Outlet,
   ): Promise<void> {
@@ -148,22 +163,24 @@ export class IncrementalSource implements Source {
       : 0;
     const ledger = new Ledger(delivered, () => this.state?.saveSoon());
     let count = 0;
-    let whole = 0;
-    const identity = { path: resolve(file.path), inode: file.inode };
-    const mark = (): Mark =>
-      earlier && (file.position < earlier.length || count < delivered)
+    const mark = (): Mark => {
+      // Under its log's name, the next run looks for a rotated file again.
+      const path = resolve(reading.finished && ledger.allDelivered ? file.path : name);
+      const identity = { path, inode: file.inode };
+      const whole = lastLine.isRecord ? Math.max(count - 1, 0) : count;
+      return earlier && (file.position < earlier.length || count < delivered)
         ? { ...earlier, ...identity, records: Math.max(ledger.checkpoint, earlier.records) }
         : { ...identity, ...file.fingerprint, records: ledger.checkpoint, whole };
-    const reading = { mark, ledger, finished: false };
+    };
+    const reading: Reading = { mark, ledger, finished: false };
     const isSuperseded = (old: Reading): boolean =>
-      old.finished && old.ledger.allDelivered && old.mark().path === identity.path;
+      old.finished && old.ledger.allDelivered && old.mark().path === resolve(file.path);
     this.readings = [...this.readings.filter((old) => !isSuperseded(old)), reading];
     this.earlier = this.earlier.filter((other) => other !== earlier && other.inode !== file.inode);
+    this.state?.saveSoon();
     for await (const { bytes, origin, numbers } of blocks) {
       const first = count;
       for (let at = bytes.indexOf(Byte.LineFeed); at >= 0; at = bytes.indexOf(Byte.LineFeed, at + 1)) count++;
-      // A last line without its line feed comes in a block of its own, after the file has been read to its end.
-      if (!file.hasEnded) whole = count;
       if (count <= delivered) continue;
       const skipped = Math.max(delivered - first, 0);
       const items = decodeLines(bytes, origin)
@@ -183,8 +200,4 @@ export class IncrementalSource implements Source {
     }
     reading.finished = true;
   }
-}
-
-function inodeOf(path: string): string | undefined {
-  return statSync(path, { bigint: true, throwIfNoEntry: false })?.ino.toString();
 }

@@ -1,6 +1,7 @@
 import {
   accessSync,
   chmodSync,
+  chownSync,
   closeSync,
   constants,
   fstatSync,
@@ -54,9 +55,10 @@ export class OutputFile {
     removeAbandonedDrafts(folder);
     this.draft = join(
       folder,
-      `.${basename(this.target).slice(0, 100)}.${hostname()}.${process.pid}-${draftsSoFar++}.draft`,
+      `.${basename(this.target).slice(0, 40)}.${hostname()}.${process.pid}-${draftsSoFar++}.draft`,
     );
     writeFileSync(this.draft, '', { flag: 'wx', mode: stats ? 0o600 : 0o666 });
+    if (stats && process.getuid?.() === 0) chownSync(this.draft, stats.uid, stats.gid);
     if (stats) chmodSync(this.draft, stats.mode);
   }
 

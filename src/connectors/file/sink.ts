@@ -25,6 +25,13 @@ interface Target {
 
 const WRITE_AT = 64 * 1024;
 const MOST_WAITING = 16 * 2 ** 20;
+const LONGEST_NAME = 255;
+
+/** Such a name is the fault of one record, and must not end the run as a failing disk does. */
+function checkNameLengths(path: string): void {
+  if (path.split('/').some((name) => Buffer.byteLength(name) > LONGEST_NAME))
+    throw new Failure('file', `the file name for this record is longer than ${LONGEST_NAME} bytes. Shorten the value.`);
+}
 
 /** Writes beside each target and renames on success. Where the source uses its records up, it writes in place. */
 export class FileSink implements Sink {
@@ -148,6 +155,7 @@ export class FileSink implements Sink {
     )) {
       try {
         const path = this.pathOf(item);
+        if (!parts.has(path)) checkNameLengths(path);
         if (!parts.get(path)?.items.push(item)) parts.set(path, batchOf([item]));
       } catch (error) {
         rejections.push({ item, failure: toFailure(error) });

@@ -1,5 +1,6 @@
-import { createServer, type Server, type Socket } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import type { Cancel } from '../../core/cancel.ts';
+import { fileFailure } from '../../core/files.ts';
 import { Bell, rest } from '../../core/wait.ts';
 import type { Run } from '../../engine/run.ts';
 import type { LinkPeer, PeerEvents } from './link-peer.ts';
@@ -10,16 +11,19 @@ import { remove, socketPath, sweep } from './pipe-folder.ts';
 export class LinkListener {
   readonly bell = new Bell();
   private readonly everyone = new Set<LinkPeer>();
-  private readonly server: Server;
+  private error: unknown;
+  private isClosed = false;
 
   constructor(
     private readonly prefix: string,
     private readonly run: Run,
     private readonly events: Omit<PeerEvents, 'change'>,
   ) {
-    this.server = createServer((socket) => void this.accept(socket)).on('error', () => {});
     remove(socketPath(prefix));
-    this.server.listen(socketPath(prefix));
+    createServer((socket) => void this.accept(socket))
+      .on('error', (error) => (this.error = error))
+      .listen(socketPath(prefix));
+    process.once('exit', () => remove(socketPath(prefix)));
     void this.passDemandOn();
   }
 
@@ -33,11 +37,15 @@ export class LinkListener {
       readNotes(this.prefix).some(
         (note) => note.wantsLink && isWriting(note) && !this.peers.some((peer) => peer.pid === note.pid),
       );
-    while (!stop.reason && isAwaited()) await rest(5, stop);
+    while (!stop.reason && isAwaited()) {
+      if (this.error) throw fileFailure('listen on', socketPath(this.prefix), this.error);
+      await rest(5, stop);
+    }
   }
 
+  /** It listens on and turns writers away. Otherwise one could take a last read of the pipe for a delivery. */
   async close(): Promise<void> {
-    this.server.close();
+    this.isClosed = true;
     await Promise.all([...this.everyone].map((peer) => peer.leave()));
     sweep(this.prefix);
   }
@@ -46,7 +54,9 @@ export class LinkListener {
     const { LinkPeer } = await import('./link-peer.ts');
     // Writers that come and go in a loop must not pile up.
     for (const peer of this.everyone) if (peer.ending === 'complete' && peer.isGone) this.everyone.delete(peer);
-    this.everyone.add(new LinkPeer(socket, this.run, { ...this.events, change: () => this.bell.ring() }));
+    const peer = new LinkPeer(socket, this.run, { ...this.events, change: () => this.bell.ring() });
+    if (this.isClosed) await peer.leave();
+    else this.everyone.add(peer);
   }
 
   private async passDemandOn(): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { Cancel } from '../../core/cancel.ts';
 import { Failure } from '../../core/errors.ts';
 import { Claim, NO_CLAIM, type Outcome, type Terms } from '../../engine/claim.ts';
 import type { Ending } from '../../engine/contracts.ts';
@@ -22,6 +23,8 @@ export class LinkPeer {
   private lines = 0;
   private receipts = { done: '', released: '', failed: '' };
   private isSendingSoon = false;
+  private readonly leaving = new Cancel();
+  private readonly closed: Promise<void>;
   private readonly origin: Origin = { name: 'stdin', meta: { file: '-' } };
 
   constructor(
@@ -29,7 +32,10 @@ export class LinkPeer {
     private readonly run: Run,
     private readonly events: PeerEvents,
   ) {
-    void readLines(socket, (lines) => this.receive(lines)).then(() => {
+    const receive = async (lines: string[]): Promise<void> => {
+      if (!this.leaving.reason) await this.leaving.race(this.receive(lines)).catch(() => {});
+    };
+    this.closed = readLines(socket, receive).then(() => {
       this.ending ??= 'failed';
       events.change();
     });
@@ -40,7 +46,7 @@ export class LinkPeer {
   }
 
   sendDemand(): void {
-    this.send(Back.Demand, JSON.stringify(this.run.demand));
+    this.send(Back.Demand, JSON.stringify({ ...this.run.demand, mayEnd: this.run.input.mayEnd }));
   }
 
   askToStop(): void {
@@ -51,11 +57,13 @@ export class LinkPeer {
     if (this.socket.writable) this.socket.write(`${letter}${payload}\n`);
   }
 
-  /** Resolves once the last receipts are out. */
-  leave(): Promise<void> {
+  /** Waits for the writer to hang up: a write to a closed socket would cost it the receipts that it had not read yet. */
+  async leave(): Promise<void> {
+    this.leaving.cancel();
     this.sendReceipts();
     this.send(Back.Bye);
-    return new Promise((resolve) => (this.socket.writable ? this.socket.end(resolve) : resolve()));
+    await new Promise<void>((resolve) => (this.socket.writable ? this.socket.end(resolve) : resolve()));
+    await this.run.abort.race(this.closed).catch(() => {});
   }
 
   private async receive(lines: string[]): Promise<void> {
@@ -68,7 +76,10 @@ export class LinkPeer {
         await this.events.records(items);
         items = [];
         await this.events.flush();
-        if (line[0] === Forward.End) this.ending = payload as Ending['kind'];
+        if (line[0] === Forward.End) {
+          this.ending = payload as Ending['kind'];
+          this.send(Back.Ended);
+        }
         this.events.change();
       } else if (!this.failure) {
         const claim =

@@ -25,6 +25,8 @@ export const enum Back {
   Released = 'R',
   Failed = 'X',
   Stop = 'S',
+  /** It has read up to the writer's `End`. */
+  Ended = 'E',
   /** It is leaving on purpose, and whatever has no receipt is released. */
   Bye = 'B',
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { Failure } from '../../core/errors.ts';
-import { Bell } from '../../core/wait.ts';
+import { Bell, rest } from '../../core/wait.ts';
 import { type Claim, DONE, type Outcome, RELEASED } from '../../engine/claim.ts';
 import { CUT, type Ending } from '../../engine/contracts.ts';
 import type { Item } from '../../engine/item.ts';
@@ -10,20 +10,29 @@ import { failed } from '../../engine/stage.ts';
 import { Back, Forward, failureFromText, LINK_VERSION, readLines } from './link-protocol.ts';
 import { socketPath } from './pipe-folder.ts';
 
+/** After an abort, receipts that are nearly here still save their records from being repeated. */
+const LAST_RECEIPTS_WAIT = 1000;
+
+function letterOf({ terms, alone }: Claim): Forward {
+  if (terms === 'message') return alone ? Forward.Alone : Forward.Message;
+  return terms === 'position' ? Forward.Position : Forward.Plain;
+}
+
 /** The writing end of a link. Records go through it instead of the pipe, and their receipts come back. */
 export class LinkWriter {
   private readonly waiting = new Map<number, Claim>();
   private sent = 0;
   private demandSoFar = 0;
   private saidBye = false;
+  private heardEnd = false;
   private gone: Ending | undefined;
   private readonly bell = new Bell();
 
   /** Nothing if nobody listens. */
-  static async connect(prefix: string, run: Run): Promise<LinkWriter | undefined> {
+  static async connect(prefix: string, run: Run, needsReceipts: boolean): Promise<LinkWriter | undefined> {
     if (!existsSync(socketPath(prefix))) return undefined;
     return new Promise((resolve) => {
-      const socket = connect(socketPath(prefix), () => resolve(new LinkWriter(socket, run)));
+      const socket = connect(socketPath(prefix), () => resolve(new LinkWriter(socket, run, needsReceipts)));
       socket.on('error', () => resolve(undefined));
     });
   }
@@ -31,6 +40,7 @@ export class LinkWriter {
   private constructor(
     private readonly socket: Socket,
     private readonly run: Run,
+    private readonly needsReceipts: boolean,
   ) {
     void readLines(socket, (lines) => lines.forEach((line) => void this.receive(line))).then(() => this.lose());
   }
@@ -45,13 +55,7 @@ export class LinkWriter {
     for (const item of items) {
       const { claim } = item;
       if (claim.needsReceipt) this.waiting.set(this.sent++, claim.share());
-      const letter = {
-        message: claim.alone ? Forward.Alone : Forward.Message,
-        position: Forward.Position,
-        none: Forward.Plain,
-        written: Forward.Plain,
-      };
-      text += `${letter[claim.terms]}${item.text}\n`;
+      text += `${letterOf(claim)}${item.text}\n`;
     }
     if (this.gone) return this.releaseAll();
     await this.run.abort.race(new Promise((resolve) => this.socket.write(text, resolve)));
@@ -64,8 +68,9 @@ export class LinkWriter {
   /** Says that nothing more comes, since the pipe cannot close while we wait, and waits for the last receipts. */
   async close(ending: Ending): Promise<void> {
     this.send(Forward.End, ending.kind);
-    await this.run.abort.race(this.bell.until(() => this.waiting.size === 0)).catch(() => this.releaseAll());
-    await new Promise((resolve) => (this.gone ? resolve(undefined) : this.socket.write('', resolve)));
+    const settled = this.bell.until(() => this.gone || (this.heardEnd && this.waiting.size === 0));
+    await this.run.abort.race(settled).catch(() => Promise.race([settled, rest(LAST_RECEIPTS_WAIT)]));
+    this.releaseAll();
     if (this.gone?.kind === 'failed') throw this.gone.failure;
   }
 
@@ -81,11 +86,17 @@ export class LinkWriter {
       const [number, failure] = failureFromText(payload);
       this.settle(number, { kind: 'failed', failure });
     } else if (line[0] === Back.Demand) {
-      const { records, waitsForEnd } = JSON.parse(payload);
+      // Records without receipts hold nothing at the source, whatever the reader does with them.
+      if (!this.needsReceipts) return;
+      const { records, waitsForEnd, mayEnd } = JSON.parse(payload);
+      if (mayEnd && !this.run.demand.waitsForEnd) this.run.input.mayEnd = true;
       this.run.addDemand({ records: records - this.demandSoFar, waitsForEnd });
       this.demandSoFar = records;
     } else if (line[0] === Back.Stop) {
       this.run.stop.cancel();
+    } else if (line[0] === Back.Ended) {
+      this.heardEnd = true;
+      this.bell.ring();
     } else if (line[0] === Back.Bye) {
       this.saidBye = true;
     }
@@ -101,6 +112,7 @@ export class LinkWriter {
     const message = 'the next command in the pipe died. The records that it had not delivered stay at the source.';
     this.gone = this.saidBye ? CUT : failed(new Failure('link', message));
     this.releaseAll();
+    this.bell.ring();
     this.run.finish(this.gone);
   }
 

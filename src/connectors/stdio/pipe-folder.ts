@@ -1,5 +1,5 @@
 /** Where the commands at the two ends of a pipe find each other. Both ends of a Linux pipe have one inode. */
-import { lstatSync, mkdirSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 
 /** Short and fixed: socket paths are limited, and the two ends may have different environments. */
 export const FOLDER = `/tmp/pipeline-${process.getuid?.()}`;
@@ -7,6 +7,7 @@ export const FOLDER = `/tmp/pipeline-${process.getuid?.()}`;
 const SWEEP_AT = 12;
 
 let isPrivate: boolean | undefined;
+let boot: string | undefined;
 
 /** Only this user can enter it, so nobody else can read records or forge receipts. */
 export function folderIsPrivate(): boolean {
@@ -18,14 +19,17 @@ export function folderIsPrivate(): boolean {
   return isPrivate === true;
 }
 
-function inodeAt(link: string): string | undefined {
-  return quietly(() => /^pipe:\[(\d+)\]$/.exec(readlinkSync(link))?.[1]);
+/** Inode numbers start over at each boot, and the folder may outlive one. */
+function pipeAt(link: string): string | undefined {
+  const inode = quietly(() => /^pipe:\[(\d+)\]$/.exec(readlinkSync(link))?.[1]);
+  if (inode) boot ??= quietly(() => readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8)) ?? '';
+  return inode && `${boot}-${inode}`;
 }
 
 /** The start of the paths of this pipe's files. Nothing for other descriptors, and for named pipes, which get reused. */
 export function pipePrefix(descriptor: number): string | undefined {
-  const inode = inodeAt(`/proc/self/fd/${descriptor}`);
-  return inode && `${FOLDER}/${inode}.`;
+  const pipe = pipeAt(`/proc/self/fd/${descriptor}`);
+  return pipe && `${FOLDER}/${pipe}.`;
 }
 
 export function socketPath(prefix: string): string {
@@ -40,14 +44,18 @@ export function remove(path: string): void {
   quietly(() => rmSync(path));
 }
 
+function isDeadSocket(path: string): boolean {
+  return path.endsWith('.socket') && !quietly(() => readFileSync('/proc/net/unix', 'latin1'))?.includes(path);
+}
+
 /** Removes the files of pipes that no process holds any more. */
 export function sweep(ownPrefix: string): void {
   const others = listFolder().filter((path) => !path.startsWith(ownPrefix));
-  if (others.length < SWEEP_AT && !others.some((path) => path.endsWith('.socket'))) return;
+  if (others.length < SWEEP_AT && !others.some(isDeadSocket)) return;
   const open = new Set<string | undefined>();
   for (const pid of readdirSync('/proc').filter(Number)) {
     for (const descriptor of quietly(() => readdirSync(`/proc/${pid}/fd`)) ?? [])
-      open.add(inodeAt(`/proc/${pid}/fd/${descriptor}`));
+      open.add(pipeAt(`/proc/${pid}/fd/${descriptor}`));
   }
   for (const path of others) if (!open.has(path.slice(FOLDER.length + 1).split('.')[0])) remove(path);
 }

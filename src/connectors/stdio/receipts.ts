@@ -16,8 +16,8 @@ const CHECKPOINT_EVERY = 1000;
 const TURNS_BEFORE_SLEEPING = 200;
 
 /**
- * Writes records that need receipts into a pipe. If one of our commands reads it, they go over a link. Any other reader
- * owns a record once it has read it.
+ * Writes the records of a source that uses them up into a pipe. If one of our commands reads it, they go over a link.
+ * Any other reader owns a record once it has read it.
  */
 export class ReceiptedPipe {
   private link: LinkWriter | undefined;
@@ -31,14 +31,15 @@ export class ReceiptedPipe {
   constructor(
     private readonly run: Run,
     canLink: boolean,
-    private readonly requireLink: boolean,
+    private readonly needsReceipts: boolean,
   ) {
     this.prefix = canLink ? pipePrefix(1) : undefined;
-    if (this.prefix && !folderIsPrivate()) {
+    if (this.prefix && needsReceipts && !folderIsPrivate()) {
       throw new Failure('link', `${FOLDER} must be a folder that only you can enter. Remove it, or use pipeline run.`, {
         fatal: true,
       });
     }
+    if (!folderIsPrivate()) this.prefix = undefined;
     if (this.prefix) updateNote({ wantsLink: true });
   }
 
@@ -52,7 +53,7 @@ export class ReceiptedPipe {
       for (let next = 0; next < items.length; next++) {
         await this.tryToLink();
         if (this.link) return this.link.write(items.slice(next));
-        if (this.isForeign && !items[next].claim.takesBack) return this.writeInBulk(items.slice(next), encode);
+        if (this.isForeign && items[next].claim.terms !== 'message') return this.writeInBulk(items.slice(next), encode);
         if (await this.writeInLockStep(encode([items[next]]))) onTaken(items[next]);
         else next--;
       }
@@ -76,7 +77,7 @@ export class ReceiptedPipe {
 
   /** Returns whether it linked just now. `waiting` is our text that may still be in the pipe. */
   private async tryToLink(waiting?: Buffer): Promise<boolean> {
-    const link = this.prefix && !this.link && (await LinkWriter.connect(this.prefix, this.run));
+    const link = this.prefix && !this.link && (await LinkWriter.connect(this.prefix, this.run, this.needsReceipts));
     if (!link) return false;
     if (waiting?.length) {
       const unread = stdout().takeUnread();
@@ -100,7 +101,7 @@ export class ReceiptedPipe {
       return (written === line.length && (await stdout().isTaken())) || this.tryToLink(line.subarray(0, written));
     });
     if (this.link) return false;
-    if (this.requireLink) throw noLink();
+    if (this.run.requireLink) throw noLink();
     this.isForeign = true;
     return true;
   }

@@ -53,10 +53,12 @@ export class StdinSource implements Source {
         },
         flush: () => this.inTurn(async () => outlet.flush()),
       });
-      await this.listener.waitForEarlyWriters(outlet.closed);
+      // A signal must not cut this short: reading the pipe would make such a writer ack its record.
+      await this.listener.waitForEarlyWriters(run.abort);
     }
-    this.pipe = this.readPipe(outlet);
     try {
+      outlet.closed.throwIfCancelled();
+      this.pipe = this.readPipe(outlet);
       await outlet.closed.race(this.listener ? this.untilEnd(this.listener, this.pipe) : this.pipe);
       return COMPLETE;
     } catch (error) {
@@ -69,12 +71,14 @@ export class StdinSource implements Source {
   }
 
   async close(): Promise<void> {
-    await this.listener?.close();
-    if (this.endedBeforePipe) await this.run.stop.race(this.pipe ?? this.turn).catch(() => {});
-    const hasUnreadWriter =
-      this.endedBeforePipe && this.notes().some((note) => note.wantsLink && note.verdict !== 'clean');
+    const { listener, pipe } = this;
+    if (this.endedBeforePipe && listener && pipe) {
+      const ended = Promise.race([pipe, listener.bell.until(() => this.cameLate)]);
+      await this.run.stop.race(ended).catch(() => {});
+    }
+    await listener?.close();
     if (this.prefix && this.pipeEnded) removeNotes(this.prefix);
-    if (this.cameLate || hasUnreadWriter) {
+    if (this.cameLate) {
       const step = this.run.demand.waitsForEnd;
       throw new Failure(
         'broken',
@@ -168,8 +172,10 @@ export class StdinSource implements Source {
 
   private emit(batch: Batch, outlet: Outlet): Promise<void> {
     this.isEmpty = false;
-    this.cameLate ||= this.endedBeforePipe;
-    return this.endedBeforePipe ? this.turn : this.inTurn(() => outlet.emit(batch));
+    if (!this.endedBeforePipe) return this.inTurn(() => outlet.emit(batch));
+    this.cameLate = true;
+    this.listener?.bell.ring();
+    return this.turn;
   }
 
   /** The pipe and the links take turns, in the order in which their records came. */

@@ -28,8 +28,10 @@ export class StdoutSink implements Sink {
     const encoder = this.encoder ?? (await this.begin());
     const rejections: Rejection[] = [];
     const needsReceipts = batch.kind === 'items' && batch.items.some(({ claim }) => claim.needsReceipt);
-    if (needsReceipts && !this.pipe) await this.openPipe();
-    if (this.pipe && (needsReceipts || this.pipe.isLinked)) {
+    // Even without receipts, a link lets the reader finish what is on its way when a signal comes.
+    const isFirst = !this.pipe && (needsReceipts || site.run.input.consumes);
+    if (isFirst) await this.openPipe(needsReceipts);
+    if (this.pipe && (isFirst || needsReceipts || this.pipe.isLinked)) {
       const items = itemsOf(
         batch.kind === 'lines' ? { ...batch, bytes: Buffer.from(batch.bytes) } : batch,
         site.run.scope,
@@ -69,12 +71,12 @@ export class StdoutSink implements Sink {
     return this.encoder;
   }
 
-  private async openPipe(): Promise<void> {
+  private async openPipe(needsReceipts: boolean): Promise<void> {
     const { run } = this.site;
     const { kind } = stdout();
     if (kind !== 'pipe' && !(kind === 'stream' && run.requireLink)) return;
     const { ReceiptedPipe, noLink } = await import('./receipts.ts');
     if (kind === 'stream') throw noLink();
-    this.pipe = new ReceiptedPipe(run, this.format === 'ndjson', run.requireLink);
+    this.pipe = new ReceiptedPipe(run, this.format === 'ndjson', needsReceipts);
   }
 }
