@@ -8,6 +8,8 @@ import { textOfValue } from '../../json/values.ts';
 const ADDRESS = /^[^\s@,;:<>()"\\\p{Cc}]+@[^\s@,;:<>()"\\\p{Cc}]+$/u;
 /** Stands for a value while the text around it is parsed. */
 const MARK = /\uE000(\d+)\uE001/g;
+/** The parser sees an address only where there is an @, which may be inside a value. */
+const NO_HOST = '@\uE002';
 
 export function oneLine(text: string): string {
   return text.replace(/\p{Cc}+/gu, ' ');
@@ -34,8 +36,8 @@ export function addressFiller(template: Template, language: Language): (item: It
     const marked = template.fill(item, (value, index) =>
       trusted[index] ? textOfValue(value) : `\uE000${values.push(textOfValue(value)) - 1}\uE001`,
     );
-    const unmark = (text: string): string => text.replace(MARK, (_, index) => values[index]);
-    return parse(marked).map(({ name, address }) => {
+    const unmark = (text: string): string => text.replace(NO_HOST, '').replace(MARK, (_, index) => values[index]);
+    return parse(marked.replace(/<([^<>@]*)>/g, `<$1${NO_HOST}>`)).map(({ name, address }) => {
       // The parser takes a lone mark for a name.
       const mailbox = { name: address && oneLine(unmark(name)), address: unmark(address || name) };
       if (values.length > 0 && !ADDRESS.test(mailbox.address)) throw refusal();
