@@ -1,7 +1,8 @@
 import { settingOf } from '../core/options.ts';
+import { readOptions } from '../formats/options.ts';
 import { policyOptions } from '../policy/options.ts';
-import { pull } from '../steps/pull.ts';
-import { type CommandDefinition, RUNNING_GROUPS, stepSetting } from './command.ts';
+import { endOptions, pull, SOURCES } from '../steps/pull.ts';
+import { type CommandDefinition, connectorGroups, RUNNING_GROUPS, stepSetting } from './command.ts';
 import { execute, recipeOfFlags } from './execute.ts';
 
 export const pullCommand: CommandDefinition = {
@@ -10,7 +11,13 @@ export const pullCommand: CommandDefinition = {
   summary: 'Read records from files, stdin, a command, HTTP or RabbitMQ.',
   description:
     'A source is a file, a glob, - for stdin (the default), an http(s):// URL or an amqp(s):// URL. Records go to stdout, one JSON value a line.',
-  groups: { Source: pull.options, Policies: policyOptions, ...RUNNING_GROUPS },
+  groups: {
+    Source: endOptions,
+    Formats: readOptions,
+    ...connectorGroups(SOURCES, { ...endOptions, ...readOptions }),
+    Policies: policyOptions,
+    ...RUNNING_GROUPS,
+  },
   examples: [
     "pull 'logs/*.ndjson.gz'",
     'pull customers.csv --numbers age,total',

@@ -1,7 +1,7 @@
 import { settingOf } from '../core/options.ts';
 import { batchOptions, policyOptions } from '../policy/options.ts';
-import { push } from '../steps/push.ts';
-import { type CommandDefinition, dryRunOption, RUNNING_GROUPS, stepSetting } from './command.ts';
+import { push, SINKS } from '../steps/push.ts';
+import { type CommandDefinition, connectorGroups, dryRunOption, RUNNING_GROUPS, stepSetting } from './command.ts';
 import { execute, recipeOfFlags } from './execute.ts';
 
 export const pushCommand: CommandDefinition = {
@@ -11,7 +11,8 @@ export const pushCommand: CommandDefinition = {
   description:
     'A target is a file, - for stdout (the default), an http(s):// URL or an amqp(s):// URL. A file is replaced only when the run succeeds.',
   groups: {
-    Target: { ...push.options, dryRun: dryRunOption },
+    Target: { dryRun: dryRunOption },
+    ...connectorGroups(SINKS),
     Batches: batchOptions,
     Policies: policyOptions,
     ...RUNNING_GROUPS,

@@ -1,5 +1,13 @@
 /** JavaScript's operators, made exact for the numbers that a double cannot hold. */
-import { compareNumerics, ExactNumber, type Numeric, parseNumber, toBigInt, toNumeric } from '../json/exact.ts';
+import {
+  compareNumerics,
+  ExactNumber,
+  type Numeric,
+  numberText,
+  parseNumber,
+  toBigInt,
+  toNumeric,
+} from '../json/exact.ts';
 
 const isExact = (value: unknown): value is ExactNumber => typeof value === 'object' && value instanceof ExactNumber;
 
@@ -9,6 +17,12 @@ function compare(a: unknown, b: unknown): number {
   const right = toNumeric(b);
   return left === undefined || right === undefined ? Number(a) - Number(b) : compareNumerics(left, right);
 }
+
+/** Two CSV cells such as "9" and "10" are ordered as numbers, as sort orders them. */
+const needsCompare = (a: unknown, b: unknown): boolean =>
+  typeof a === 'string' && typeof b === 'string'
+    ? numberText(a) !== undefined && numberText(b) !== undefined
+    : isExact(a) || isExact(b);
 
 /** Whole numbers stay exact at any size. Anything else is `approximate`, as in JavaScript. */
 function whole(
@@ -32,10 +46,10 @@ export const arithmetic = {
     a === b || ((isExact(a) || isExact(b)) && typeof a !== 'string' && typeof b !== 'string' && compare(a, b) === 0),
   // biome-ignore lint/suspicious/noDoubleEquals: this is the user's ==
   equal: (a: unknown, b: unknown): boolean => (isExact(a) || isExact(b) ? compare(a, b) === 0 : a == b),
-  less: (a: number, b: number): boolean => (isExact(a) || isExact(b) ? compare(a, b) < 0 : a < b),
-  atMost: (a: number, b: number): boolean => (isExact(a) || isExact(b) ? compare(a, b) <= 0 : a <= b),
-  greater: (a: number, b: number): boolean => (isExact(a) || isExact(b) ? compare(a, b) > 0 : a > b),
-  atLeast: (a: number, b: number): boolean => (isExact(a) || isExact(b) ? compare(a, b) >= 0 : a >= b),
+  less: (a: number, b: number): boolean => (needsCompare(a, b) ? compare(a, b) < 0 : a < b),
+  atMost: (a: number, b: number): boolean => (needsCompare(a, b) ? compare(a, b) <= 0 : a <= b),
+  greater: (a: number, b: number): boolean => (needsCompare(a, b) ? compare(a, b) > 0 : a > b),
+  atLeast: (a: number, b: number): boolean => (needsCompare(a, b) ? compare(a, b) >= 0 : a >= b),
   add(a: number, b: number): unknown {
     const sum = a + b;
     if (!(isExact(a) || isExact(b) || overflows(sum)) || typeof a === 'string' || typeof b === 'string') return sum;

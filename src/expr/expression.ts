@@ -23,7 +23,7 @@ export class Expression {
   private compiled: ((item: Item) => unknown) | undefined;
 
   constructor(
-    private readonly node: AnyNode,
+    readonly node: AnyNode,
     private readonly text: string,
     private readonly surroundings: Surroundings,
   ) {}

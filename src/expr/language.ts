@@ -54,7 +54,15 @@ export class Language {
   /** Any value, with its strings filled in as templates. */
   structure(setting: Setting): (item: Item) => Json {
     if (setting.entries) {
-      const members = [...setting.entries].map(([key, entry]) => [key, this.structure(entry)] as const);
+      const members = [...setting.entries].map(([key, entry]) => {
+        // In `{text: hello, world}`, the second key has no value, and so no place of its own for one.
+        if (setting.flowText && entry.place === entry.keyPlace)
+          throw new UsageError(
+            `YAML reads "${key}" as a key. Put a value that holds a comma in 'quotes'.`,
+            entry.place,
+          );
+        return [key, this.structure(entry)] as const;
+      });
       return (item) => objectOf(members.map(([key, fill]) => [key, fill(item)]));
     }
     if (setting.items) {

@@ -1,9 +1,11 @@
 /** What compiled expressions call, under the name `$$`. */
 import { Failure } from '../core/errors.ts';
 import type { Scope } from '../engine/item.ts';
-import { ExactNumber, toNumeric } from '../json/exact.ts';
-import { kindOf, member, parse, stringify, textOfValue } from '../json/values.ts';
+import { ExactNumber } from '../json/exact.ts';
+import { arrayOf, childrenOf } from '../json/text.ts';
+import { type Json, kindOf, member, parse, stringify, textOfValue } from '../json/values.ts';
 import { arithmetic } from './arithmetic.ts';
+import { builtIns } from './built-ins.ts';
 import { helpers } from './helpers.ts';
 
 /** A variable whose step has not run. Reading it throws it; whoever can wait then runs it and evaluates again. */
@@ -35,6 +37,8 @@ export async function withLazyVariables<T>(action: () => T | Promise<T>): Promis
 
 export const runtime = {
   ...arithmetic,
+  arrayOf,
+  builtIns,
   helpers,
   member,
   stringify,
@@ -68,14 +72,11 @@ export const runtime = {
   /** So that `tags.sort()` changes no field or variable. */
   copy: (value: unknown): unknown => (Array.isArray(value) ? [...value] : value),
 
-  /** `Number(x)`, which keeps every digit. */
-  number: (value: unknown): unknown => toNumeric(value) ?? Number(value),
+  /** What `{...value}` takes from JSON text. */
+  membersOf: (json: Json | undefined): [string, Json][] => (json?.[0] === '{' ? childrenOf(json) : []),
 
-  JSON: {
-    parse: (text: unknown): unknown => (text === undefined ? undefined : parse(String(text))),
-    stringify: (value: unknown, replacer?: string[] | null, indent?: string | number): string | undefined =>
-      replacer ? JSON.stringify(value, replacer, indent) : stringify(value, indent),
-  },
+  /** For the inputs that are written into generated code. */
+  JSON: { parse },
 };
 
 /** An error from a compiled expression, without the generated code in its message. */

@@ -12,11 +12,13 @@ export interface ShellScript {
   variables(item: Item): Record<string, string>;
 }
 
-type Quoting = 'bare' | 'backticks' | 'double' | 'single' | 'arithmetic' | 'heredoc' | 'literal heredoc';
+type Quoting = 'bare' | 'case' | 'backticks' | 'double' | 'single' | 'arithmetic' | 'heredoc' | 'literal heredoc';
 
 const HOLE = '\0';
 /** A command that reads its argument as code again, up to a place inside that argument. */
 const SECOND_SHELL = /(?:^|[\s;&|(/])(?:(?:ba|da|z|k)?sh\s+-\w*c\s+(?:'[^']*|"[^"]*)?|eval\s[^;&|\n]*)$/;
+/** Bash evaluates both sides of these comparisons as arithmetic, in which a subscript can run a command. */
+const COMPARISON = /\[\[[^\]\n]*(?:-(?:eq|ne|[lg][te])\s+"?\x01|\x01"?\s+-(?:eq|ne|[lg][te])\s)/;
 const HEREDOC = /^<<-?\s*(\\|['"])?([\w.-]+)['"]?/;
 
 export function compileShell(template: Template): ShellScript {
@@ -34,15 +36,25 @@ export function compileShell(template: Template): ShellScript {
       );
     }
     const reference = `\${PIPELINE_VALUE_${index}}`;
-    const spelled = { bare: `"${reference}"`, backticks: `"${reference}"`, single: `'"${reference}"'` };
+    const spelled = {
+      bare: `"${reference}"`,
+      case: `"${reference}"`,
+      backticks: `"${reference}"`,
+      single: `'"${reference}"'`,
+    };
     // A backslash just before the hole would escape the reference.
     if (quotings[index] !== 'single' && /(?<!\\)(?:\\\\)*\\$/.test(script)) script += '\\';
     script += (spelled[quotings[index] as keyof typeof spelled] ?? reference) + literals[index + 1];
   });
+  const isArithmetic = quotings.map(
+    (quoting, index) =>
+      quoting === 'arithmetic' ||
+      COMPARISON.test(`${literals.slice(0, index + 1).join('x')}\x01${literals[index + 1]}`),
+  );
   const variables = (item: Item): Record<string, string> => {
     const entries = holes.map((hole, index) => {
       const text = textOfValue(template.holeValue(index, item));
-      if (quotings[index] === 'arithmetic' && !/^-?\d+$/.test(text)) {
+      if (isArithmetic[index] && !/^-?\d+$/.test(text)) {
         throw new Failure('template', `\${${hole.source}} stands in shell arithmetic, but is not a whole number.`);
       }
       return [`PIPELINE_VALUE_${index}`, text];
@@ -62,18 +74,25 @@ function quotingsOf(text: string): Quoting[] {
     const quoting = open[open.length - 1];
     const sign = text[at];
     const ahead = text.slice(at, at + 80);
-    const isCode = quoting === 'bare' || quoting === 'backticks';
+    const isCode = quoting === 'bare' || quoting === 'case' || quoting === 'backticks';
+    const startsWord = isCode && (at === 0 || /[\s;&|(]/.test(text[at - 1]));
     if (sign === HOLE) {
       found.push(quoting);
     } else if (quoting.endsWith('heredoc') && sign === '\n' && ahead.split('\n')[1].replace(/^\t+/, '') === delimiter) {
       open.pop();
+      at += ahead.split('\n')[1].length;
     } else if (quoting === 'single' || quoting === 'literal heredoc') {
       if (quoting === 'single' && sign === "'") open.pop();
     } else if (sign === '\\') {
       if (text[at + 1] !== HOLE) at++;
-    } else if (ahead.startsWith('$((')) {
+    } else if (ahead.startsWith('$((') || (startsWord && ahead.startsWith('(('))) {
       open.push('arithmetic', 'arithmetic');
-      at += 2;
+      at += ahead.indexOf('(') + 1;
+    } else if (startsWord && /^case\s+\S+\s+in\s/.test(ahead)) {
+      // Its patterns end in a bracket that closes nothing.
+      open.push('case');
+    } else if (startsWord && quoting === 'case' && /^esac\b/.test(ahead)) {
+      open.pop();
     } else if (ahead.startsWith('$(')) {
       open.push('bare');
       at++;
@@ -87,7 +106,7 @@ function quotingsOf(text: string): Quoting[] {
       if (open.length > 1) open.pop();
     } else if (isCode && sign === "'") {
       open.push('single');
-    } else if (isCode && sign === '#' && (at === 0 || /[\s;&|(]/.test(text[at - 1]))) {
+    } else if (startsWord && sign === '#') {
       for (; at + 1 < text.length && text[at + 1] !== '\n'; at++) if (text[at + 1] === HOLE) found.push('double');
     } else if (isCode && text[at - 1] !== '<' && HEREDOC.test(ahead)) {
       const [operator, quote, word] = HEREDOC.exec(ahead) ?? [''];
@@ -97,6 +116,7 @@ function quotingsOf(text: string): Quoting[] {
       const [next] = announced.splice(0, 1);
       delimiter = next.delimiter;
       open.push(next.quoting);
+      at--; // The very next line may end it.
     }
   }
   return found;

@@ -4,6 +4,7 @@ import { UsageError } from '../core/errors.ts';
 import { didYouMean } from '../core/nearest.ts';
 import type { Path } from '../core/path.ts';
 import { ExactNumber, toNumeric } from '../json/exact.ts';
+import { builtIns } from './built-ins.ts';
 import { helpers } from './helpers.ts';
 import { childNodes, declaredIn, staticKey, unwrap } from './syntax.ts';
 
@@ -47,6 +48,8 @@ export function memberCode(holder: string, key: string): string {
   return key in Object.prototype ? `$$.member(${holder}, ${quoted})` : `${holder}?.[${quoted}]`;
 }
 
+const builtIn = (name: string): string => (Object.hasOwn(builtIns, name) ? `$$.builtIns["${name}"]` : name);
+
 export class Translator {
   constructor(
     private readonly source: string,
@@ -73,6 +76,7 @@ export class Translator {
   code(node: AnyNode): string {
     const path = this.pathOf(node);
     if (path) return this.reader.field(path);
+    this.refuseMisreading(node);
     switch (node.type) {
       case 'Identifier':
         return this.name(node.name);
@@ -85,7 +89,7 @@ export class Translator {
       case 'CallExpression':
         return this.call(node);
       case 'NewExpression':
-        return `new (${this.callee(node.callee)})(${this.list(node.arguments)})`;
+        return `new (${this.callee(node.callee).replace(/^Set$/, builtIn)})(${this.list(node.arguments)})`;
       case 'BinaryExpression':
         if (node.operator === 'instanceof') return `${this.code(node.left)} instanceof ${this.callee(node.right)}`;
         if (node.operator === 'in') return `$$.member(${this.code(node.right)}, ${this.code(node.left)}) !== undefined`;
@@ -95,9 +99,13 @@ export class Translator {
       case 'UnaryExpression':
         if (node.operator === 'delete') return `delete ${this.target(node.argument)}`;
         if (node.operator === 'typeof') return `$$.typeOf(${this.code(node.argument)})`;
+        if (node.operator === '+') return `${builtIn('Number')}(${this.code(node.argument)})`;
         return node.operator === '-' ? `$$.negate(${this.code(node.argument)})` : this.spliced(node);
-      case 'AssignmentExpression':
-        return `${this.target(node.left)} ${node.operator} ${this.code(node.right)}`;
+      case 'AssignmentExpression': {
+        const [target, value] = [this.target(node.left), this.code(node.right)];
+        const exact = OPERATORS[node.operator.slice(0, -1)];
+        return exact ? `${target} = ${exact}(${target}, ${value})` : `${target} ${node.operator} ${value}`;
+      }
       case 'UpdateExpression':
         return node.prefix ? node.operator + this.target(node.argument) : this.target(node.argument) + node.operator;
       case 'Property': {
@@ -112,11 +120,21 @@ export class Translator {
         const locals = new Set([...this.locals, ...declaredIn(node)]);
         return new Translator(this.source, this.variables, this.reader, locals).spliced(node);
       }
-      case 'ImportExpression':
-        throw new UsageError('an expression cannot import. Use --module for that.');
       default:
         return this.spliced(node);
     }
+  }
+
+  /** JavaScript that is valid, but never what was meant. */
+  private refuseMisreading(node: AnyNode): void {
+    const text = this.spelled(node);
+    if (node.type === 'ImportExpression') throw new UsageError('an expression cannot import. Use --module for that.');
+    if (node.type === 'SequenceExpression' && this.locals.size === 0)
+      throw new UsageError(`only the last of ${text} would count. For all of them, write [${text}].`);
+    if (/^(?:0\d+|\d{4}-\d\d-\d\d)$/.test(text))
+      throw new UsageError(
+        `${text} would be read as another number. For text, write "${text}" (in YAML, '"${text}"').`,
+      );
   }
 
   private isBound(name: string): boolean {
@@ -131,7 +149,10 @@ export class Translator {
   private isGlobalMember({ object, property, computed }: MemberExpression): boolean {
     const key = staticKey(property, computed);
     if (!this.isGlobal(object) || key === undefined || key === 'name' || key === 'length') return false;
-    return object.name === 'Math' || object.name === 'JSON' || Object.hasOwn(Reflect.get(globalThis, object.name), key);
+    const own = Object.getOwnPropertyNames(Reflect.get(globalThis, object.name));
+    if (object.name === 'Math' && !own.includes(key))
+      throw new UsageError(`there is no Math.${key}.${didYouMean(key, own)}`);
+    return own.includes(key);
   }
 
   private name(name: string): string {
@@ -141,8 +162,8 @@ export class Translator {
   }
 
   private member(node: MemberExpression): string {
-    if (this.isGlobalMember(node)) return this.spelled(node).replace(/^JSON\b/, '$$$$.JSON');
     const key = staticKey(node.property, node.computed);
+    if (this.isGlobalMember(node)) return builtIn(`${this.spelled(node.object)}.${key}`);
     const holder = `(${this.code(node.object)})`;
     return key === undefined ? `$$.member(${holder}, ${this.code(node.property)})` : memberCode(holder, key);
   }
@@ -171,7 +192,7 @@ export class Translator {
 
   private function(name: string): string {
     if (Object.hasOwn(helpers, name)) return `$$.helpers.${name}`;
-    if (GLOBALS.has(name)) return name === 'Number' ? '$$.number' : name;
+    if (GLOBALS.has(name)) return builtIn(name);
     const { functions } = this.reader;
     const hint = didYouMean(name, [...(functions ?? []), ...Object.keys(helpers), ...GLOBALS]);
     throw new UsageError(

@@ -19,6 +19,8 @@ function usualWidth(rows: TableRow[]): number {
 
 /** The delimiter that gives the most rows, and above all the first, the same width. `usual` wins ties. */
 export function findDelimiter(text: string, newline: Dialect['newline'], usual: string): string {
+  // Commas in the cells of a TSV file are not quoted, so they can look more regular than its tabs.
+  if (usual === '\t' && text.split(newline, 1)[0].includes(usual)) return usual;
   const scored = [usual, ...DELIMITERS].map((delimiter) => {
     const rows = sampleRows(text, { delimiter, newline });
     const width = usualWidth(rows);
@@ -32,6 +34,25 @@ export function findDelimiter(text: string, newline: Dialect['newline'], usual: 
   return scored.reduce((best, next) => (next.score > best.score ? next : best)).delimiter;
 }
 
+/** The first line with delimiters has a space after each, as a person types it. */
+export function isPadded(text: string, delimiter: string): boolean {
+  const lines = text
+    .slice(0, SAMPLE_LENGTH)
+    .replace(/"[^"]*"/g, '"')
+    .split(/[\r\n]/);
+  const cells =
+    lines
+      .find((line) => line.includes(delimiter))
+      ?.split(delimiter)
+      .slice(1) ?? [];
+  return (
+    /^[,;|]$/.test(delimiter) &&
+    cells.some((cell) => /^ +\S/.test(cell)) &&
+    cells.every((cell) => /^[ "]|^$/.test(cell))
+  );
+}
+
+const hasNumber = ({ cells }: TableRow): boolean => cells.some((cell) => numberText(cell) !== undefined);
 const filledCells = (row: TableRow): number => row.cells.filter((cell) => cell.trim() !== '').length;
 
 /** How many of the first rows are a title. Where they may be the header instead, it fails. */
@@ -40,8 +61,8 @@ export function countTitleRows(rows: TableRow[], linesSkipped: number): number {
   const isTitle = (row: TableRow): boolean => isBlank(row) || (width > 1 && filledCells(row) === 1);
   const count = rows.findIndex((row) => !isTitle(row));
   if (count <= 0 || rows.slice(0, count).every(isBlank)) return Math.max(count, 0);
-  const { cells, line } = rows[count];
-  const looksLikeHeader = filledCells(rows[count]) === width && cells.every((cell) => numberText(cell) === undefined);
+  const { line } = rows[count];
+  const looksLikeHeader = filledCells(rows[count]) === width && !hasNumber(rows[count]);
   const standsApart = isBlank(rows[count - 1]) || line > rows[count - 1].line + 1;
   if (looksLikeHeader && (width > 2 || standsApart)) return count;
   // `,value` is how data frames write a header whose first column is the index.
@@ -50,6 +71,17 @@ export function countTitleRows(rows: TableRow[], linesSkipped: number): number {
     'csv',
     `"${excerpt(rows[0].cells.join(' '), 40)}" names 1 column, but the rows have ${width}. ` +
       `If it is a title, add --skip-lines ${line - 1}; if it is the header, --skip-lines ${linesSkipped}.`,
+  );
+}
+
+/** Fails where a header with gaps stands above a row that would make a better one, as under merged cells. */
+export function checkHeader([header, next, ...others]: TableRow[]): void {
+  const hasGap = header.cells.some((cell, index) => index > 0 && cell.trim() === '');
+  if (!hasGap || !next || filledCells(next) < header.cells.length || hasNumber(next) || !others.some(hasNumber)) return;
+  throw new Failure(
+    'csv',
+    `this line leaves columns without a name, and line ${next.line} looks like a header. ` +
+      `If it is, add --skip-lines ${next.line - 1}; if this one is, --skip-lines ${header.line - 1}.`,
   );
 }
 

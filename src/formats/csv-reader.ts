@@ -8,7 +8,7 @@ import { joinLines, type Lines } from '../engine/batch.ts';
 import type { Origin } from '../engine/item.ts';
 import { notUtf8 } from '../fuse/machine.ts';
 import { numberText } from '../json/exact.ts';
-import { countTitleRows, findDelimiter, namesOf } from './csv-layout.ts';
+import { checkHeader, countTitleRows, findDelimiter, isPadded, namesOf } from './csv-layout.ts';
 import { type Dialect, isBlank, parseRows, type TableRow } from './csv-rows.ts';
 import type { ReadOptions } from './options.ts';
 import { problemLine } from './problem.ts';
@@ -65,7 +65,9 @@ class TableReader {
     this.parseAt = rest.length > 2 ** 16 ? rest.length * 2 : 0;
     this.line = nextLine;
     // Spreadsheets save rows of nothing but delimiters. A one-column table has no such rows.
-    const filled = body.filter((row) => row.cells[0] !== '' || !isBlank(row));
+    const filled = body.filter(
+      (row) => row.problem || this.columns?.length === 1 || row.cells.some((cell) => cell !== ''),
+    );
     if (filled.length > 0) {
       const bytes = joinLines(filled.map((row) => this.toRecord(row)));
       yield { kind: 'lines', bytes, origin: this.origin, numbers: Uint32Array.from(filled, (row) => row.line) };
@@ -89,21 +91,26 @@ class TableReader {
       return undefined;
     this.pending = table;
     this.line += skipped.length;
-    return { newline, delimiter: delimiter ?? hinted ?? findDelimiter(table, newline, format === 'tsv' ? '\t' : ',') };
+    const found = delimiter ?? hinted ?? findDelimiter(table, newline, format === 'tsv' ? '\t' : ',');
+    return { newline, delimiter: found, isPadded: isPadded(table, found) };
   }
 
   private takeHeader(rows: TableRow[]): TableRow[] {
-    const { skipLines, numbers = [] } = this.options;
+    const { skipLines } = this.options;
     const start =
       skipLines === undefined ? countTitleRows(rows, this.line - 1) : rows.findIndex((row) => !isBlank(row));
     const header = rows[start];
     if (!header) return [];
     this.line = header.line;
     if (header.problem) throw new Failure('csv', header.problem);
+    if (skipLines === undefined) checkHeader(rows.slice(start, start + 100));
     if (!rows.slice(0, start).every(isBlank)) {
       say(`${this.origin.name}: line ${header.line} is the header; what stands above it is taken for a title.`);
     }
     const names = namesOf(header);
+    const numbers = (this.options.numbers ?? []).map((wanted) =>
+      names.includes(wanted) ? wanted : (names.find((name) => name.toLowerCase() === wanted.toLowerCase()) ?? wanted),
+    );
     const unknown = numbers.find((name) => !names.includes(name));
     if (unknown)
       throw new Failure('csv', `--numbers names "${unknown}", which is not a column.${didYouMean(unknown, names)}`);
@@ -153,7 +160,8 @@ class TableReader {
     );
   }
 
-  private toNumber(cell: string, name: string): string {
+  private toNumber(written: string, name: string): string {
+    const cell = written.replace('\u2212', '-');
     if (cell.trim() === '') return 'null';
     const { decimal } = this.options;
     const isComma = decimal === ',';

@@ -9,6 +9,8 @@ export interface TableRow {
 export interface Dialect {
   delimiter: string;
   newline: '\n' | '\r';
+  /** Spaces after a delimiter are layout, as in `a, b`. */
+  isPadded?: boolean;
 }
 
 const QUOTE_PROBLEMS: Record<string, string> = {
@@ -25,11 +27,12 @@ export interface ParsedRows {
 
 /** Splits whole lines of text into rows, and leaves out the empty ones. */
 export function parseRows(
-  text: string,
-  { delimiter, newline }: Dialect,
+  written: string,
+  { delimiter, newline, isPadded }: Dialect,
   firstLine: number,
   isLast: boolean,
 ): ParsedRows {
+  const text = isPadded ? written.replace(paddingAfter(delimiter), '$1') : written;
   const { data, errors, meta }: Papa.ParseResult<string[]> = new Papa.Parser({ delimiter, newline }).parse(
     text,
     0,
@@ -39,14 +42,26 @@ export function parseRows(
   const hasQuotes = text.includes('"');
   const rows: TableRow[] = [];
   let line = firstLine;
+  let lines: string[] | undefined;
+  /** The parser does not say whether a cell was quoted, which makes a blank or a final return part of the data. */
+  const rowEndsIn = (ending: RegExp): boolean => {
+    lines ??= hasQuotes ? text.split(newline) : [];
+    return ending.test(lines[line - firstLine - 1]?.slice(-3) ?? '');
+  };
   data.forEach((cells, index) => {
-    const last = cells.length - 1;
-    if (cells[last].endsWith('\r')) cells[last] = cells[last].slice(0, -1);
-    if (last > 0 || cells[0].trim() !== '') rows.push({ cells, line, problem: problems.get(index) });
-    line++;
+    const start = line++;
     if (hasQuotes) for (const cell of cells) if (cell.includes(newline)) line += cell.split(newline).length - 1;
+    const last = cells.length - 1;
+    if (cells[last].endsWith('\r') && !rowEndsIn(/\r"\r?$/)) cells[last] = cells[last].slice(0, -1);
+    if (last > 0 || cells[0].trim() !== '' || problems.has(index) || rowEndsIn(/"\r?$/))
+      rows.push({ cells, line: start, problem: problems.get(index) });
   });
   return { rows, rest: isLast ? '' : text.slice(meta.cursor), nextLine: line };
+}
+
+/** Matches the spaces at the start of a cell, and takes a quoted cell along so that nothing inside it matches. */
+function paddingAfter(delimiter: string): RegExp {
+  return new RegExp(`(?<=^|[\\r\\n${delimiter}]) *("[^"]*(?:""[^"]*)*"?)?`, 'g');
 }
 
 export function isBlank({ cells }: TableRow): boolean {

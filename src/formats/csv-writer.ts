@@ -73,7 +73,9 @@ export class CsvWriter implements TableWriter {
   private escaped(cell: string): string {
     const isFormula = !this.options.keepFormulas && FORMULA.test(cell) && !SIGNED_NUMBER.test(cell);
     const text = isFormula ? `'${cell}` : cell;
-    return /["\r\n]|^\s|\s$/.test(text) || text.includes(this.layout.delimiter)
+    // A reader that expects another delimiter would find a formula there, or more columns than one.
+    const splitsBadly = (this.layout.columns.length === 1 ? /[,;|\t]/ : /[,;\t][=+@-]/).test(text);
+    return splitsBadly || /["\r\n]|^\s|\s$/.test(text) || text.includes(this.layout.delimiter)
       ? `"${text.replaceAll('"', '""')}"`
       : text;
   }

@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { choice, count, field, text, textOf, toggle, words } from '../core/option-types.ts';
+import { choice, count, field, textOf, toggle, words } from '../core/option-types.ts';
 import { optionType, type Values } from '../core/options.ts';
 
 export const READ_FORMATS = ['ndjson', 'json', 'csv', 'tsv', 'lines'] as const;
@@ -36,8 +36,7 @@ export const readOptions = {
   delimiter: delimiter({ help: 'CSV delimiter. By default a comma, semicolon, tab or bar, whichever fits.' }),
   skipLines: count({ help: 'Lines to skip above the CSV header.' }),
   numbers: words({ help: 'CSV columns to read as numbers. Other cells stay text.' }),
-  decimal: text({
-    argument: '.|,',
+  decimal: choice(['.', ','], {
     needs: ['numbers'],
     help: 'Decimal mark in those columns, where it is not a point.',
   }),

@@ -35,6 +35,7 @@ export async function* readRecords(input: ByteInput, options: Partial<ReadOption
     const stated = options.format ?? formatOfOptions(options, input.impliedFormat?.());
     const format = stated ?? ((await isOneDocument(text)) ? 'json' : 'ndjson');
     if (!stated) origin.hint = '. For a JSON document, a table or plain text, add --format json, csv or lines.';
+    else if (format === 'ndjson') origin.hint = '. If a value may span lines, add --format json.';
     if (options.items && format !== 'json' && format !== 'ndjson')
       throw new Failure('usage', `--items needs JSON, and this is ${format}.`);
 

@@ -1,4 +1,3 @@
-import stringWidth from 'string-width';
 import { printable } from '../core/text.ts';
 import { type Cells, columnsOf } from './cells.ts';
 import type { TableWriter } from './write.ts';
@@ -11,14 +10,23 @@ export class AlignedWriter implements TableWriter {
   readonly whole: ReadonlySet<string> | undefined;
   private readonly widths = new Map<string, number>();
 
-  constructor(private readonly chosen: string[] | undefined) {
+  constructor(
+    private readonly chosen: string[] | undefined,
+    private readonly stringWidth: (text: string) => number,
+  ) {
     this.whole = chosen && new Set(chosen);
   }
 
   header(records: Cells[]): string {
     for (const name of this.chosen ?? columnsOf(records)) {
-      const widest = records.reduce((width, cells) => Math.max(width, widthOf(printable(cells.get(name) ?? ''))), 0);
-      this.widths.set(name, Math.max(Math.min(widest, WIDEST), widthOf(printable(name)), this.widths.get(name) ?? 0));
+      const widest = records.reduce(
+        (width, cells) => Math.max(width, this.widthOf(printable(cells.get(name) ?? ''))),
+        0,
+      );
+      this.widths.set(
+        name,
+        Math.max(Math.min(widest, WIDEST), this.widthOf(printable(name)), this.widths.get(name) ?? 0),
+      );
     }
     return this.widths.size > 0 ? this.line((name) => name) + this.line((_, width) => '-'.repeat(width)) : '';
   }
@@ -32,12 +40,12 @@ export class AlignedWriter implements TableWriter {
     let line = '';
     for (const [name, width] of this.widths) {
       const cell = printable(cellOf(name, width));
-      line += cell + ' '.repeat(Math.max(width - widthOf(cell), 0) + 2);
+      line += cell + ' '.repeat(Math.max(width - this.widthOf(cell), 0) + 2);
     }
     return `${line.trimEnd()}\n`;
   }
-}
 
-function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  private widthOf(text: string): number {
+    return /^[ -~]*$/.test(text) ? text.length : this.stringWidth(text);
+  }
 }

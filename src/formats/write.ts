@@ -35,7 +35,11 @@ export function isTabular(format: WriteOptions['format']): boolean {
 export async function createEncoder(options: WriteOptions, existing?: string): Promise<Encoder> {
   const { format } = options;
   if (format === 'json') return jsonArray();
-  if (format === 'table') return tabular(new (await import('./table-writer.ts')).AlignedWriter(options.columns));
+  if (format === 'table') {
+    // The package is an ES module, whose default export a static import in the CommonJS bundle would miss.
+    const [{ AlignedWriter }, widths] = await Promise.all([import('./table-writer.ts'), import('string-width')]);
+    return tabular(new AlignedWriter(options.columns, widths.default));
+  }
   if (!isTabular(format)) return { encode: bytesOf, end: () => '' };
   const layout = existing ? (await import('./csv-existing.ts')).layoutOf(existing, options) : undefined;
   return tabular(new CsvWriter(options, layout));

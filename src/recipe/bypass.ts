@@ -1,10 +1,13 @@
+import { toFailure } from '../core/errors.ts';
 import { type Batch, batchOf, itemsOf } from '../engine/batch.ts';
+import { DONE } from '../engine/claim.ts';
 import type { Operator, Outlet } from '../engine/contracts.ts';
 import type { Run, StagePlan } from '../engine/run.ts';
 import type { Expression } from '../expr/expression.ts';
+import type { OnError } from '../policy/on-error.ts';
 
 /** Stages that only the records for which `when` is true go through. The others pass by at once. */
-export function bypassing(stages: StagePlan[], when: Expression, run: Run): StagePlan {
+export function bypassing(stages: StagePlan[], when: Expression, onError: OnError, run: Run): StagePlan {
   return {
     stats: stages[stages.length - 1].stats,
     open(outlet) {
@@ -24,12 +27,24 @@ export function bypassing(stages: StagePlan[], when: Expression, run: Run): Stag
       return {
         async push(batch) {
           const items = itemsOf(batch, run.scope);
-          const applies = items.map((item) => Boolean(when.evaluate(item)));
+          const applies = items.map((item) => {
+            try {
+              return Boolean(when.evaluate(item));
+            } catch (error) {
+              return toFailure(error);
+            }
+          });
           // Runs of either kind go on in turn, so a step that holds nothing keeps the order.
           for (let start = 0, end = 1; start < items.length; start = end++) {
-            while (applies[end] === applies[start]) end++;
+            const verdict = applies[start];
+            if (typeof verdict !== 'boolean') {
+              await onError.absorb(items[start], verdict);
+              items[start].claim.settle(DONE);
+              continue;
+            }
+            while (applies[end] === verdict) end++;
             const part = batchOf(items.slice(start, end));
-            await (applies[start] ? operators[0].push(part) : outlet.emit(part));
+            await (verdict ? operators[0].push(part) : outlet.emit(part));
           }
         },
         async flush() {

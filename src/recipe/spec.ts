@@ -73,6 +73,9 @@ export class StepTypes {
     const given = [...(typeKey === 'type' ? [] : mainEntries(main, type, definition, all)), ...entries];
     const isKnown = ([key]: [string, Setting]): boolean =>
       !definition.rest || findOption(commonOptions, key) !== undefined || key === 'value';
+    const second = [...entries].find(([key]) => !definition.rest && !findOption(all, key) && this.find(key));
+    if (second)
+      throw new UsageError(`"${second[0]}" is a step of its own. Start its line with "- ".`, second[1].keyPlace);
     const named = nameEntries(all, given.filter(isKnown), type);
     if (definition.rest)
       named.set(definition.rest, { value: {}, place, entries: new Map(given.filter((entry) => !isKnown(entry))) });

@@ -154,7 +154,7 @@ export class StageBuilder {
       open: (outlet) => step.open(outlet, { next: steps[position], mayStopSource }),
     };
     const inner = when ? [...this.stages.splice(before), stage] : [];
-    this.stages.push(when ? (await import('./bypass.ts')).bypassing(inner, when, run) : stage);
+    this.stages.push(when ? (await import('./bypass.ts')).bypassing(inner, when, compiled.onError, run) : stage);
   }
 
   private async addStepTask(compiled: Compiled): Promise<void> {

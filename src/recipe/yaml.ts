@@ -16,6 +16,8 @@ import type { Setting } from '../core/options.ts';
 import { ExactNumber, numberText } from '../json/exact.ts';
 
 const DEEPEST = 200;
+const KNOWN_TAG = /^tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq)$/;
+const QUOTED_OR_COMMENT = /("(?:[^"\\]|\\.)*"|'[^']*')|\s#\s.*/g;
 
 export function readRecipeText(path: string): string {
   try {
@@ -72,7 +74,7 @@ class Converter {
       if (!target) throw new UsageError(`YAML reads *${node.source} as an alias. Put the value in 'quotes'.`, place);
       return this.convert(target, offset, depth + 1, true);
     }
-    if (node.anchor?.startsWith('&') || (node.tag && !node.tag.startsWith('tag:yaml.org'))) {
+    if (node.anchor?.startsWith('&') || (node.tag && !KNOWN_TAG.test(node.tag))) {
       throw new UsageError(
         `YAML takes the ${node.tag ? '!' : '&'} before this value for its own. Put the whole value in 'quotes'.`,
         place,
@@ -80,7 +82,9 @@ class Converter {
     }
     if (node.anchor && !inAlias) this.anchors.set(node.anchor, node);
     if (isScalar(node)) return this.scalar(node, place);
-    const flowText = node.flow ? this.text.slice(node.range[0], node.range[1]) : undefined;
+    const flowText = node.flow
+      ? this.text.slice(node.range[0], node.range[1]).replace(QUOTED_OR_COMMENT, '$1')
+      : undefined;
     const inner = (child: unknown, at: number): Setting =>
       this.convert(child as ParsedNode | null, at, depth + 1, inAlias);
     if (isSeq(node)) {
@@ -93,7 +97,8 @@ class Converter {
       const key = inner(pair.key, node.range[0]);
       const setting = { ...inner(pair.value, pair.key?.range[0] ?? offset), keyPlace: key.place };
       const name = key.flowText ?? String(key.value);
-      if (entries.has(name) && !flowText?.includes('(')) throw new UsageError(`"${name}" is given twice.`, key.place);
+      // YAML also splits `{a: f(x, y), b: g(x, y)}` at the commas of its calls, into keys without values.
+      if (entries.has(name) && pair.value) throw new UsageError(`"${name}" is given twice.`, key.place);
       if (name === '<<' && !key.quoted)
         merged.push(...(setting.items ?? [setting]).flatMap((part) => [...(part.entries ?? [])]));
       else entries.set(name, setting);
@@ -110,7 +115,10 @@ class Converter {
   private scalar({ value, source, type, range }: Scalar.Parsed, place: string): Setting {
     if (type !== 'PLAIN') return { value, place, quoted: type?.startsWith('QUOTE') };
     // A comment is `# words`. A sign that is glued to a word, or stands alone, was meant as text.
-    if (/^[ \t]*#(?:[^\s#]|[ \t]*(?:\r?\n|$))/.test(this.text.slice(range[1], range[1] + 200))) {
+    const after = this.text.slice(range[1], range[1] + 200);
+    const mayBeText = typeof value === 'string' || value === null;
+    const isInQuotes = /^[ \t]*#/.test(after) && source.split('"').length % 2 === 0;
+    if (isInQuotes || (mayBeText && /^[ \t]*#(?:[^\s#]|[ \t]*(?:\r?\n|$))/.test(after))) {
       throw new UsageError(
         "YAML drops the # and what follows it. Put the value in 'quotes', or a space after the # of a comment.",
         place,

@@ -1,5 +1,6 @@
 import { expression } from '../core/option-types.ts';
 import { startsWith } from '../core/path.ts';
+import { spelledJson } from './spelling.ts';
 import { defineStep } from './step.ts';
 
 export const explode = defineStep({
@@ -15,7 +16,7 @@ export const explode = defineStep({
         // Emptying the field first keeps a long list from being copied once per element.
         const empty = into && list.path && startsWith(list.path, into) ? row.place('"null"', into) : '';
         const [remember, restore] = into ? ['const $$record = $$row.text();', '$$row.replace($$record);'] : ['', ''];
-        return `const $$elements = $$library.elements(${row.json(list)}); ${empty} ${remember}
+        return `const $$elements = $$library.elements(${spelledJson(row, list)}); ${empty} ${remember}
           for (const $$element of $$elements) { ${restore} ${row.place('$$element', into)} $$row.keep(); }`;
       },
     };

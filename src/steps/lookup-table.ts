@@ -3,6 +3,7 @@ import type { Cancel } from '../core/cancel.ts';
 import { Failure } from '../core/errors.ts';
 import { Holding } from '../core/limits.ts';
 import { formatPath, type Path } from '../core/path.ts';
+import { excerpt } from '../core/text.ts';
 import { splitLines } from '../engine/batch.ts';
 import { recycle } from '../engine/blocks.ts';
 import { nearestField } from '../expr/watch.ts';
@@ -16,7 +17,14 @@ function keyText(value: unknown): string | undefined {
   return value === undefined || value === null ? undefined : textOfValue(value);
 }
 
+/** Data frames write the number 7 as 7.0, and prices end in zeros. */
+const withoutFinalZeros = (key: string): string => (/^-?\d+\.\d*0$/.test(key) ? key.replace(/\.?0+$/, '') : key);
+
 export class LookupTable {
+  /** Keys such as "7.0" by the number that they spell. Only a number finds them: as text, 1.10 is not 1.1. */
+  private readonly spellings = new Map<string, string>();
+  private firstMiss: string | undefined;
+  private hasMatched = false;
   private readonly rows = new Map<string, Json | Json[]>();
 
   constructor(
@@ -51,15 +59,29 @@ export class LookupTable {
 
   find(value: unknown): Json | undefined {
     const key = keyText(value);
-    const found = key === undefined ? undefined : this.rows.get(key);
+    if (key === undefined) return this.match === 'all' ? '[]' : undefined;
+    const found =
+      this.rows.get(key) ?? (typeof value === 'number' ? this.rows.get(this.spellings.get(key) ?? key) : undefined);
+    if (found) this.hasMatched = true;
+    else this.firstMiss ??= key;
     if (this.match === 'all') return arrayOf([found ?? []].flat());
     if (!Array.isArray(found)) return found;
     const message = `${this.path} has different rows with ${formatPath(this.column)} ${JSON.stringify(key)}. Choose with --match first, last or all.`;
     throw new Failure('lookup', message);
   }
 
+  /** A join that never matches most often has keys that are spelled differently. */
+  warning(): string | undefined {
+    const [example] = this.rows.keys();
+    if (this.hasMatched || this.firstMiss === undefined) return undefined;
+    const known = example === undefined ? 'It has no rows' : `Its first key is "${excerpt(example, 40)}"`;
+    return `no record had a match in ${this.path}. ${known}, and the first record's is "${excerpt(this.firstMiss, 40)}".`;
+  }
+
   private add(key: string | undefined, row: Json): void {
     if (key === undefined) return;
+    const plain = withoutFinalZeros(key);
+    if (plain !== key) this.spellings.set(plain, key);
     const known = this.rows.get(key);
     if (known === undefined || this.match === 'last') this.rows.set(key, row);
     else if (Array.isArray(known)) known.push(row);

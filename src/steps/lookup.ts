@@ -3,6 +3,7 @@ import { inFolder } from '../core/files.ts';
 import { choice, text } from '../core/option-types.ts';
 import { placed } from '../core/options.ts';
 import { parsePath } from '../core/path.ts';
+import { say } from '../core/stderr.ts';
 import { readOptions } from '../formats/options.ts';
 import { defineStep } from './step.ts';
 
@@ -28,6 +29,10 @@ export const lookup = defineStep({
     const { LookupTable, merged } = await import('./lookup-table.ts');
     const table = new LookupTable(inFolder(folder, options.file), column, options.match);
     run.onOpen(() => table.load(options, run.stop));
+    run.onClose(async () => {
+      const warning = table.warning();
+      if (warning) say(warning);
+    });
     return {
       kind: 'pure',
       emit(row, into) {

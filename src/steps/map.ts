@@ -1,4 +1,5 @@
 import { expression } from '../core/option-types.ts';
+import { spelledJson } from './spelling.ts';
 import { defineStep } from './step.ts';
 
 export const map = defineStep({
@@ -11,8 +12,8 @@ export const map = defineStep({
       kind: 'pure',
       emit: (row, into) =>
         members && !into
-          ? row.build(members.map(([key, value]) => [key, value.path ?? row.json(value)]))
-          : row.place(row.json(result), into),
+          ? row.build(members.map(([key, value]) => [key, value.path ?? spelledJson(row, value)]))
+          : row.place(spelledJson(row, result), into),
     };
   },
 });

@@ -9,7 +9,7 @@ import type { Setting } from '../core/options.ts';
 import { chooseConnector, optionsOfAll } from './choose-connector.ts';
 import { defineStep } from './step.ts';
 
-const SOURCES = [execSource, httpSource, amqpSource, fileSource] as SourceConnector[];
+export const SOURCES = [execSource, httpSource, amqpSource, fileSource] as SourceConnector[];
 
 export const endOptions = {
   limit: count({ help: 'End after this many records.' }),

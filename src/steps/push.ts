@@ -8,7 +8,7 @@ import { template } from '../core/option-types.ts';
 import { chooseConnector, optionsOfAll } from './choose-connector.ts';
 import { defineStep } from './step.ts';
 
-const SINKS = [execSink, httpSink, amqpSink, fileSink] as SinkConnector[];
+export const SINKS = [execSink, httpSink, amqpSink, fileSink] as SinkConnector[];
 
 export const push = defineStep({
   summary: 'Deliver records to a file, stdout, a command, HTTP or RabbitMQ.',

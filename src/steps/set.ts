@@ -4,6 +4,7 @@ import { placed, type Setting } from '../core/options.ts';
 import { type Path, parsePath } from '../core/path.ts';
 import type { Expression } from '../expr/expression.ts';
 import type { Language } from '../expr/language.ts';
+import { spelledJson } from './spelling.ts';
 import { defineStep } from './step.ts';
 
 export const set = defineStep({
@@ -20,14 +21,14 @@ export const set = defineStep({
     const assignments = listOf(fields).flatMap((part) => placed(part.place, () => assignmentsOf(part, language)));
     if (assignments.length === 1) {
       const [[into, value]] = assignments;
-      return { kind: 'pure', into, emit: (row, path) => row.place(row.json(value), path) };
+      return { kind: 'pure', into, emit: (row, path) => row.place(spelledJson(row, value), path) };
     }
     return {
       kind: 'pure',
       writes: assignments.map(([path]) => path),
       emit: (row) =>
         assignments
-          .map(([path, value]) => row.block(() => `$$row.refresh(); ${row.place(row.json(value), path)}`))
+          .map(([path, value]) => row.block(() => `$$row.refresh(); ${row.place(spelledJson(row, value), path)}`))
           .join('\n'),
     };
   },
