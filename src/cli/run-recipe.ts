@@ -1,8 +1,11 @@
 import { createHash } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { say } from '../core/stderr.ts';
+import { writeStderr } from '../core/stderr.ts';
+import type { Run } from '../engine/run.ts';
 import { stateFolder } from '../jobs/folders.ts';
-import type { Job, JobOrigin } from '../jobs/job.ts';
+import type { Job } from '../jobs/job.ts';
+import type { JobOrigin } from '../jobs/origin.ts';
 import { remoteHook } from '../jobs/remote.ts';
 import { loadRecipe } from '../recipe/load.ts';
 import { isJob } from '../recipe/plan.ts';
@@ -20,44 +23,52 @@ export async function locateRecipe(address: string): Promise<{ file: string; pin
 
 export async function runRecipe(invocation: Invocation): Promise<number> {
   const [address] = invocation.words;
-  const { input: inputs = new Map(), local, lock } = invocation.values(runOptions);
-  const { file, pinned } = await locateRecipe(address);
-  if (lock) {
-    const name = createHash('sha256')
-      .update(address.startsWith('git+') ? address : pinned)
-      .digest('hex')
-      .slice(0, 16);
-    process.on('exit', (await import('../core/lock.ts')).lock(join(stateFolder('locks'), name), address));
-  }
-  return runFrom({ recipe: pinned, file, texts: new Map(), inputs, local }, invocation);
+  const { input: inputs = new Map(), local, url, cacert, lock } = invocation.values(runOptions);
+  const { file, pinned: recipe } = await locateRecipe(address);
+  const texts = new Map<string, string>();
+  return runFrom(
+    { recipe, file, texts, inputs, local, url, cacert, lock: lock ? lockFileOf(address) : undefined },
+    invocation,
+  );
 }
 
 export async function resumeJob(invocation: Invocation): Promise<number> {
-  const { input = new Map(), local } = invocation.values(runOptions);
-  const job = (await import('../jobs/job.ts')).Job.resume(invocation.words[0], input);
-  if (job.origin.recipe.startsWith('git+') && !job.origin.recipe.includes('***')) await locateRecipe(job.origin.recipe);
-  return runFrom({ ...job.origin, local: local ?? job.origin.local }, invocation, job);
+  const { input: inputs = new Map(), local, url, cacert } = invocation.values(runOptions);
+  const given = { inputs, local, url, cacert: cacert && resolve(cacert) };
+  const job = (await import('../jobs/job.ts')).Job.resume(invocation.words[0], given);
+  const { recipe } = job.origin;
+  // The checkout is only a cache, and may have been removed.
+  if (!recipe.includes('***')) await locateRecipe(recipe);
+  return runFrom(job.origin, invocation, job);
+}
+
+function lockFileOf(address: string): string {
+  const name = createHash('sha256').update(existsSync(address) ? realpathSync(address) : address);
+  return join(stateFolder('locks'), name.digest('hex').slice(0, 16));
 }
 
 async function runFrom(origin: JobOrigin, invocation: Invocation, resumed?: Job): Promise<number> {
-  const { url, cacert, dryRun } = invocation.values(runOptions);
-  const { file, texts, inputs, local } = origin;
+  const { dryRun } = invocation.values(runOptions);
+  const { file, texts, inputs, local, url, cacert, lock } = origin;
+  if (lock) process.on('exit', (await import('../core/lock.ts')).lock(lock, origin.recipe));
   const readText = (path: string): string => {
     if (!texts.has(path)) texts.set(path, readRecipeText(path));
     return texts.get(path) as string;
   };
   const recipe = loadRecipe(file, readText);
   const job = resumed ?? (isJob(recipe) && !dryRun ? new (await import('../jobs/job.ts')).Job(origin) : undefined);
+  let planned: Run;
   return execute(recipe, invocation, {
     inputs,
-    hooks: (run) => ({
-      readText,
-      journal: job?.journal,
-      remote: local || dryRun ? undefined : remoteHook(url, cacert, run),
-    }),
-    onStart: () => job?.begin(recipe.name),
+    hooks(run) {
+      planned = run;
+      return { readText, journal: job?.journal, remote: local || dryRun ? undefined : remoteHook(url, cacert, run) };
+    },
+    onStart: () => job?.begin(recipe, planned.scope),
     onEnd(ending) {
-      if (job?.end(ending)) say(`resume it with: pipeline job resume ${job.id}`);
+      const command = job?.end(ending);
+      // Not through `say`, which would mask the word that stands for a secret.
+      if (command) writeStderr(`pipeline: resume it with: ${command}\n`);
     },
   });
 }

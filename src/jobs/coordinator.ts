@@ -1,7 +1,6 @@
 import { Broker, replyOf } from '../connectors/amqp/broker.ts';
 import { Publisher } from '../connectors/amqp/publisher.ts';
 import { ensureQueue, inspectQueue, refusal } from '../connectors/amqp/topology.ts';
-import type { Performer } from '../connectors/connector.ts';
 import { Failure, toFailure } from '../core/errors.ts';
 import { say } from '../core/stderr.ts';
 import type { Run } from '../engine/run.ts';
@@ -9,7 +8,15 @@ import { clock } from '../engine/stats.ts';
 import { type Json, stringify } from '../json/values.ts';
 import type { Attempt } from '../policy/call.ts';
 import { openInbox } from './inbox.ts';
-import { PING_EVERY, publicationTo, type Report, readMessage, type TaskMessage, taskQueueOf } from './protocol.ts';
+import {
+  type Notice,
+  PING_EVERY,
+  publicationTo,
+  type Report,
+  readMessage,
+  type TaskMessage,
+  taskQueueOf,
+} from './protocol.ts';
 
 const MOST_DEATHS = 3;
 const LONELY_AFTER = 1000;
@@ -21,6 +28,8 @@ interface Task extends TaskMessage {
   isStarted: boolean;
   worker?: string;
   deaths: number;
+  isSettled: boolean;
+  settled: Promise<unknown>;
   settle(outcome: Failure | { result: Json | undefined }): void;
 }
 
@@ -32,6 +41,11 @@ export class Coordinator {
   private inbox: Promise<string> | undefined;
   private readonly queues = new Map<string, Promise<unknown>>();
   private readonly lonely = new Set<string>();
+  /** Every worker that has started a task, and was there when last asked. */
+  private readonly workers = new Set<string>();
+  private lastStart = 0;
+  /** Tasks on their last chance take turns, so that a deadly one takes no other with it. */
+  private lastChances: Promise<unknown> = Promise.resolve();
   /** Tasks that were given up before a worker took them. */
   private readonly abandoned = new Set<string>();
   private readonly prefix = crypto.randomUUID().slice(0, 8);
@@ -50,43 +64,47 @@ export class Coordinator {
     });
   }
 
-  performer<Request>(node: string, type: string): Performer<Request> {
-    return (request, attempt) =>
-      new Promise((resolve, reject) => {
-        const giveUp = (reason: Failure): void => {
-          if (task.worker) this.tell(task.worker, task.id);
-          else this.abandoned.add(task.id);
-          task.settle(reason);
-        };
-        const settle: Task['settle'] = (outcome) => {
-          this.tasks.delete(task.id);
-          for (const forget of listeners) forget();
-          if (outcome instanceof Failure) reject(outcome);
-          else resolve(outcome.result);
-        };
-        const task: Task = {
-          id: '',
-          type,
-          path: attempt.path,
-          request,
-          node,
-          attempt,
-          sentAt: 0,
-          isStarted: false,
-          deaths: 0,
-          settle,
-        };
-        const listeners = [attempt.abort.on(giveUp), attempt.halt.on((reason) => task.isStarted || giveUp(reason))];
-        this.send(task);
-      });
+  perform(node: string, type: string, request: unknown, attempt: Attempt): Promise<Json | undefined> {
+    let settle: Task['settle'] = () => {};
+    const settled = new Promise<Json | undefined>((resolve, reject) => {
+      settle = (outcome) => {
+        this.tasks.delete(task.id);
+        task.isSettled = true;
+        if (outcome instanceof Failure) reject(outcome);
+        else resolve(outcome.result);
+      };
+    });
+    const { path } = attempt;
+    const task: Task = {
+      id: '',
+      type,
+      path,
+      request,
+      node,
+      attempt,
+      sentAt: 0,
+      isStarted: false,
+      deaths: 0,
+      isSettled: false,
+      settled,
+      settle,
+    };
+    this.send(task);
+    return settled.finally(attempt.abort.on((reason) => this.giveUp(task, reason)));
+  }
+
+  private giveUp(task: Task, reason: Failure): void {
+    if (this.tasks.has(task.id)) {
+      if (!task.isStarted) this.abandoned.add(task.id);
+      for (const worker of task.worker ? [task.worker] : this.workers) this.tell(worker, task.id);
+    }
+    task.settle(reason);
   }
 
   private send(task: Task): void {
     this.tasks.delete(task.id);
-    if (task.attempt.halt.reason) {
-      task.settle(task.attempt.halt.reason);
-      return;
-    }
+    if (task.attempt.halt.reason) task.settle(task.attempt.halt.reason);
+    if (task.isSettled) return;
     const id = `${this.prefix}-${++this.sent}`;
     Object.assign(task, { id, sentAt: clock(), isStarted: false, worker: undefined });
     this.tasks.set(id, task);
@@ -132,6 +150,7 @@ export class Coordinator {
   private receive(report: Report | undefined): void {
     if (report?.event === 'started' && this.abandoned.delete(report.id) && report.worker)
       this.tell(report.worker, report.id);
+    if (report?.event === 'started' && report.worker) this.workers.add(report.worker);
     const task = report && this.tasks.get(report.id);
     if (!report || !task) return;
     if (report.event === 'result') {
@@ -149,8 +168,9 @@ export class Coordinator {
     } else if (report.event === 'returned') {
       this.retake(task);
     } else if (report.event === 'started') {
-      // A second start means that the first worker died.
+      // A worker should return a redelivered task. One that starts it again still shows that the first one died.
       if (task.isStarted && this.isDeadly(task)) return;
+      this.lastStart = clock();
       Object.assign(task, { isStarted: true, worker: report.worker });
       this.lonely.delete(task.node);
       task.attempt.onBegin?.();
@@ -158,7 +178,16 @@ export class Coordinator {
   }
 
   private retake(task: Task): void {
-    if (!(task.isStarted && this.isDeadly(task))) this.send(task);
+    if (task.isStarted && this.isDeadly(task)) return;
+    if (!task.isStarted || task.deaths < MOST_DEATHS - 1) {
+      this.send(task);
+      return;
+    }
+    this.tasks.delete(task.id);
+    this.lastChances = this.lastChances.then(() => {
+      this.send(task);
+      return task.settled.catch(() => {});
+    });
   }
 
   private isDeadly(task: Task): boolean {
@@ -170,11 +199,23 @@ export class Coordinator {
   }
 
   private tell(worker: string, id: string): void {
-    this.publisher.publish(publicationTo(worker, { event: 'cancel', id })).catch(() => {});
+    this.notify(worker, { event: 'cancel', id }).catch(() => {});
+  }
+
+  /** False if the worker has gone. */
+  private async notify(worker: string, notice: Notice): Promise<boolean> {
+    const isThere = await this.publisher.publish(publicationTo(worker, notice));
+    if (!isThere) this.workers.delete(worker);
+    return isThere;
   }
 
   private lookAround(): void {
     const old = [...this.tasks.values()].filter(({ sentAt }) => clock() - sentAt > LONELY_AFTER);
+    // While the queue moves, a task may have started unheard. Giving it up then would lose its result.
+    for (const task of clock() - this.lastStart > LONELY_AFTER ? old : []) {
+      const { reason } = task.attempt.halt;
+      if (reason && !task.isStarted) this.giveUp(task, reason);
+    }
     for (const worker of new Set(old.map((task) => task.worker))) if (worker) this.checkWorker(worker).catch(() => {});
     for (const node of new Set(old.map((task) => task.node))) {
       if (!this.lonely.has(node) && !old.some((task) => task.node === node && task.isStarted))
@@ -184,7 +225,7 @@ export class Coordinator {
 
   /** A worker acks a long task early, so the broker would not bring that task back by itself. */
   private async checkWorker(worker: string): Promise<void> {
-    if (await this.publisher.publish(publicationTo(worker, { event: 'ping' }))) return;
+    if (await this.notify(worker, { event: 'ping' })) return;
     for (const task of [...this.tasks.values()]) if (task.worker === worker) this.retake(task);
   }
 

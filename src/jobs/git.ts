@@ -45,13 +45,19 @@ function fetchInto(folder: string, url: string, ref: string): string {
     git('init', '--quiet');
     const isShallow = attempt('fetch', '--quiet', '--depth=1', '--', url, ref).status === 0;
     // Servers give a short commit id only as part of a branch.
-    if (!isShallow) git('fetch', '--quiet', '--', url, /^[\da-f]{4,}$/.test(ref) ? '+refs/*:refs/all/*' : ref);
-    const commit = git('rev-parse', '--verify', `${isShallow ? 'FETCH_HEAD' : ref}^{commit}`);
+    const isLookedUp = !isShallow && /^[\da-f]{4,}$/.test(ref);
+    if (!isShallow) git('fetch', '--quiet', '--', url, isLookedUp ? '+refs/*:refs/all/*' : ref);
+    const commit = git('rev-parse', '--verify', `${isLookedUp ? ref : 'FETCH_HEAD'}^{commit}`);
     if (existsSync(join(folder, commit))) return commit;
     git('checkout', '--quiet', commit);
     // It holds the URL, which may hold a token.
     rmSync(gitFolder, { recursive: true });
-    renameSync(scratch, join(folder, commit));
+    try {
+      renameSync(scratch, join(folder, commit));
+    } catch (error) {
+      // Another run may have been quicker.
+      if (!existsSync(join(folder, commit))) throw error;
+    }
     return commit;
   } finally {
     rmSync(scratch, { recursive: true, force: true });

@@ -4,6 +4,7 @@ import { Failure, UsageError } from '../core/errors.ts';
 import { fileFailure, readIfPresent, replaceFile } from '../core/files.ts';
 import { didYouMean } from '../core/nearest.ts';
 import { isAlive, type ProcessMark } from '../core/processes.ts';
+import { toJson } from '../json/text.ts';
 import { stateFolder } from './folders.ts';
 
 export const JOURNAL_VERSION = 1;
@@ -54,7 +55,7 @@ function jobIds(): string[] {
 
 /** A job whose process was killed could not say so itself. */
 function readJob(id: string): JobRecord | undefined {
-  const job: JobRecord | null = JSON.parse(readIfPresent(jobPath(id, 'json')) ?? 'null');
+  const job: JobRecord | null = JSON.parse(toJson(readIfPresent(jobPath(id, 'json')) ?? '') ?? 'null');
   if (!job) return undefined;
   return job.status === 'running' && !isAlive(job.process)
     ? { ...job, status: 'failed', error: 'its process was killed' }

@@ -14,6 +14,7 @@ import { Byte } from '../json/scan.ts';
 import type { Json } from '../json/values.ts';
 import type { Frame } from '../policy/call.ts';
 import type { CallLog } from '../recipe/environment.ts';
+import { Consequences } from './consequences.ts';
 import { JOURNAL_VERSION, jobPath } from './job-store.ts';
 import { seal, unseal } from './sealing.ts';
 
@@ -25,7 +26,12 @@ export interface JobStart {
   file: string;
   texts: Record<string, string>;
   inputs: Record<string, string>;
+  /** The inputs that were given with a secret in them. */
+  withheld: string[];
   local?: boolean;
+  url?: string;
+  cacert?: string;
+  lock?: string;
 }
 
 export interface Entry {
@@ -72,16 +78,22 @@ export class Journal implements CallLog {
   resume(): void {
     const { entries, length } = readJournal(this.id);
     truncateSync(jobPath(this.id, 'journal'), length);
-    for (const entry of entries) {
-      if (entry.finalized) this.rounds.set(entry.path, this.round(entry.path) + 1);
-      else this.finished.set(entry.path, entry);
+    const later = new Consequences();
+    const seen = new Set<string>();
+    for (const entry of entries.reverse()) {
+      const { path, failure, finalized } = entry;
+      if (finalized) this.rounds.set(path, this.round(path) + 1);
+      if (finalized || seen.has(path)) continue;
+      seen.add(path);
+      if (!failure) later.add(path.split('/'));
+      // A failure that later calls went on from is part of what the job did. Any other gets a new try.
+      if (!failure || later.buildOn(path.split('/'))) this.finished.set(path, entry);
     }
   }
 
   async once({ path }: Frame, keepsFailure: boolean, call: () => Promise<Json | undefined>): Promise<Json | undefined> {
     const known = this.finished.get(path);
     this.finished.delete(path);
-    // A failure that the job went on from is part of what it did. Later steps may depend on it.
     if (known?.failure && keepsFailure)
       throw new Failure(known.failure.code, known.failure.message, known.failure.facts);
     const restored = known?.result && unseal(known.result, this.id);
@@ -92,7 +104,7 @@ export class Journal implements CallLog {
       return result;
     } catch (error) {
       const failure = toFailure(error);
-      if (keepsFailure && !failure.facts.fatal)
+      if (!failure.facts.fatal)
         this.note({ path, failure: { ...failure.toJSON(), facts: { status: failure.facts.status } } });
       throw error;
     }

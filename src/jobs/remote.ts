@@ -9,6 +9,6 @@ export function remoteHook(url: string | undefined, cacert: string | undefined, 
   return <Request>(node: string, type: string): Performer<Request> =>
     async (request, attempt) => {
       coordinator ??= import('./coordinator.ts').then(({ Coordinator }) => new Coordinator(url, cacert, run));
-      return (await coordinator).performer<Request>(node, type)(request, attempt);
+      return (await coordinator).perform(node, type, request, attempt);
     };
 }

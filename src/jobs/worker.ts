@@ -24,6 +24,8 @@ import {
   taskQueueOf,
 } from './protocol.ts';
 
+const MOST_CANCELLED = 10_000;
+
 export interface WorkerSettings {
   url?: string;
   cacert?: string;
@@ -39,7 +41,7 @@ interface Taken {
   replyTo: string;
   since: number;
   abort: Cancel;
-  /** Acked before its end, so that it cannot run into the broker's deadline. The coordinator now watches this worker. */
+  /** Acked before its end, to stay clear of the broker's deadline. The coordinator now watches this worker. */
   isHandedOver: boolean;
   isAnnounced: boolean;
 }
@@ -52,6 +54,8 @@ export class Worker {
   private inbox = '';
   private readonly waiting: Taken[] = [];
   private readonly running = new Set<Taken>();
+  /** A task can be cancelled while it is still in the queue. */
+  private readonly cancelled = new Set<string>();
   private readonly bell = new Bell();
 
   constructor(
@@ -90,7 +94,7 @@ export class Worker {
     for (const consumer of this.consumers) await consumer.close();
     const { name, channel } = await openInbox(this.broker, 'worker', (message) => {
       const notice = readMessage<Notice>(message);
-      if (notice?.event === 'cancel') this.abortAll(({ task }) => task.id === notice.id);
+      if (notice?.event === 'cancel') this.cancel(notice.id);
     });
     this.inbox = name;
     const consumers: Consumer[] = [];
@@ -113,6 +117,12 @@ export class Worker {
     await this.tune();
     if (isFirst)
       say(`ready for ${[...this.settings.performers.keys()].join(', ')} on ${this.settings.nodes.join(', ')}.`);
+  }
+
+  private cancel(id: string): void {
+    this.abortAll(({ task }) => task.id === id);
+    this.cancelled.add(id);
+    if (this.cancelled.size > MOST_CANCELLED) this.cancelled.delete(this.cancelled.values().next().value as string);
   }
 
   private take(message: ConsumeMessage, consumer: Consumer): void {
@@ -148,7 +158,8 @@ export class Worker {
     const { id } = taken.task;
     this.running.add(taken);
     taken.since = clock();
-    taken.isAnnounced = await this.report(taken, { event: 'started', id, worker: this.inbox });
+    taken.isAnnounced =
+      !this.cancelled.has(id) && (await this.report(taken, { event: 'started', id, worker: this.inbox }));
     const report = taken.isAnnounced ? await this.perform(taken) : undefined;
     // A task that this worker's own end cut short goes to another.
     if (!this.abort.reason) await this.finish(taken, taken.abort.reason ? undefined : report);

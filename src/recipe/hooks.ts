@@ -1,11 +1,16 @@
 import { Cancel } from '../core/cancel.ts';
+import { toFailure } from '../core/errors.ts';
+import { say } from '../core/stderr.ts';
 import type { Item } from '../engine/item.ts';
 import { within } from '../policy/call.ts';
 import type { Flow, Task } from '../steps/step.ts';
 import type { Compiled } from './compile.ts';
+import { type BareTask, withReplay } from './replay.ts';
 
 /** Adds `pre`, `post` and `finalize`. They leave the record as it is, and only their variables are kept. */
-export async function withHooks(task: Task, { options, compile, environment, pre }: Compiled): Promise<Task> {
+export async function withHooks(bare: BareTask, compiled: Compiled): Promise<Task> {
+  const { options, compile, environment, pre } = compiled;
+  const task = withReplay(bare, compiled);
   if (!pre && !options.post && !options.finalize) return task;
   const { journal } = environment.compilation.hooks;
   if (options.name !== undefined) environment.names.declare(options.name);
@@ -23,13 +28,19 @@ export async function withHooks(task: Task, { options, compile, environment, pre
     const outputs: Item[] = [];
     try {
       prepared = await hook(pre, 'pre', item);
-      for (const [index, output] of (await task(prepared, outer)).entries())
-        outputs.push(await hook(post, index > 0 ? `post#${index}` : 'post', output));
+      let afterwards = post;
+      const results = await task(prepared, outer, () => {
+        afterwards = undefined;
+      });
+      for (const [index, output] of results.entries())
+        outputs.push(await hook(afterwards, index > 0 ? `post#${index}` : 'post', output));
     } catch (error) {
       if (!finalize) throw error;
       // Cleaning up must still run when everything else has been told to stop.
       const cleanUp = new Cancel();
-      await hook(finalize, 'finalize', prepared, { ...outer, abort: cleanUp, halt: cleanUp }).catch(() => {});
+      await hook(finalize, 'finalize', prepared, { ...outer, abort: cleanUp, halt: cleanUp }).catch((second) =>
+        say(`finalize failed too: ${toFailure(second).describe()}`),
+      );
       await journal?.endRound(outer.path);
       throw error;
     }

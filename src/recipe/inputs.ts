@@ -42,11 +42,15 @@ function typeOf({ type, default: fallback }: InputSpec): InputType {
   return typeof fallback.value === 'boolean' ? 'boolean' : 'string';
 }
 
+export function isSecretInput({ secret, name }: InputSpec): boolean {
+  return secret ?? isSecretName(name);
+}
+
 export function convertInput(spec: InputSpec, value: unknown): unknown {
   const type = typeOf(spec);
   const converted = value === null ? null : CONVERSIONS[type](value);
-  const isSecret = spec.secret ?? isSecretName(spec.name);
-  for (const secret of isSecret ? [textOfValue(value)] : secretsIn(textOfValue(value))) rememberSecret(secret);
+  for (const secret of isSecretInput(spec) ? [textOfValue(value)] : secretsIn(textOfValue(value)))
+    rememberSecret(secret);
   if (converted !== undefined) return converted;
   const expected =
     { array: 'a JSON list', object: 'a JSON object', boolean: 'true or false', integer: 'an integer' }[

@@ -19,7 +19,7 @@ export async function compileSubflow(
   language: Language,
   outer: Environment,
 ): Promise<Flow> {
-  const { hooks } = outer.compilation;
+  const { hooks, warnings } = outer.compilation;
   const file = inFolder(outer.recipe.folder, textOf(path));
   if (outer.trail.some((earlier) => resolve(earlier) === resolve(file))) {
     throw new UsageError(
@@ -28,6 +28,10 @@ export async function compileSubflow(
     );
   }
   const recipe = loadRecipe(file, hooks.readText);
+  if (inputs && inputs.value !== null && !inputs.entries)
+    throw new UsageError('the inputs of a subflow are a mapping from name to value.', inputs.place);
+  if (recipe.concurrency)
+    warnings.push(`${recipe.concurrency.place}: in a subflow this has no effect. Set it in the calling recipe.`);
   const given = inputs?.entries ?? new Map<string, Setting>();
   checkInputNames(recipe.inputs, given.keys(), inputs?.place);
   const missing = recipe.inputs.find((input) => input.required && !input.default && !given.has(input.name));

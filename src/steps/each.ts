@@ -1,10 +1,15 @@
-import { Failure } from '../core/errors.ts';
+import { Failure, toFailure } from '../core/errors.ts';
 import { steps, structure, text } from '../core/option-types.ts';
+import type { Setting } from '../core/options.ts';
+import { redact } from '../core/secrets.ts';
+import { excerpt } from '../core/text.ts';
+import type { Item } from '../engine/item.ts';
 import { arrayOf } from '../json/text.ts';
-import { kindOf, parse } from '../json/values.ts';
-import { within } from '../policy/call.ts';
+import { kindOf, parse, stringify, textOfValue } from '../json/values.ts';
+import { type Frame, within } from '../policy/call.ts';
 import { runAll } from './run-all.ts';
-import { defineStep } from './step.ts';
+import { defineStep, type StepContext } from './step.ts';
+import { isVolatile } from './volatile.ts';
 
 export const each = defineStep({
   summary: 'Run steps for each element of a list, "concurrency" at a time. The result is their results, in order.',
@@ -15,27 +20,26 @@ export const each = defineStep({
     itemVar: text({ default: 'item', argument: 'NAME', help: 'The variable that holds the element.' }),
     itemIndex: text({ default: 'itemIndex', argument: 'NAME', help: 'The variable that holds its position, from 0.' }),
   },
-  async create({ list, iteratee, itemVar, itemIndex }, { language, compile, policy, run }) {
-    const expression = typeof list.value === 'string' ? language.expression(list) : undefined;
-    const fill = expression ? undefined : language.structure(list);
+  async create({ list, iteratee, itemVar, itemIndex }, context) {
+    const { compile, policy, run } = context;
+    const listFor = await listReader(list, context);
     const flow = await compile(iteratee, { variables: [itemVar, itemIndex], inheritsSkipping: true });
     const replaces = flow.replaces || flow.writes.length > 0;
     return {
       kind: 'control',
       replaces,
       async run(item, frame) {
-        const value = fill ? parse(fill(item)) : expression?.evaluate(item);
+        const value = await listFor(item, frame);
         // A dry run knows the results of the calls that it left out only by name.
         const elements = run.dryRun && typeof value === 'string' ? [value] : value;
         if (!Array.isArray(elements))
-          throw new Failure(
-            'expression',
-            `each needs a list, but ${expression?.source ?? 'this'} is ${kindOf(value)}.`,
-          );
+          throw new Failure('expression', `each needs a list, but ${textOfValue(list.value)} is ${kindOf(value)}.`);
         let { sent } = item;
         const results = await runAll(elements.length, policy.concurrency ?? 1, frame, async (index, inner) => {
           const start = item.seeing({ [itemVar]: elements[index], [itemIndex]: index }).withoutResult();
-          const outputs = await flow.run(start, within(inner, `${index}/iteratee`));
+          const outputs = await flow.run(start, within(inner, `${index}/iteratee`)).catch((error) => {
+            throw naming(toFailure(error), itemVar, elements[index]);
+          });
           sent ||= outputs.some((output) => output.sent);
           return outputs.map((output) => output.result);
         });
@@ -45,3 +49,28 @@ export const each = defineStep({
     };
   },
 });
+
+async function listReader(
+  list: Setting,
+  { language, compile }: StepContext,
+): Promise<(item: Item, frame: Frame) => unknown> {
+  const { value, place } = list;
+  if (isVolatile(list)) {
+    // As a step it is journalled, so that a resumed job's results still belong to their elements.
+    const template = typeof value === 'string' && !value.startsWith('${') ? { value: `\${${value}}`, place } : list;
+    const entries = new Map([['var', template]]);
+    const flow = await compile({ value: {}, place, entries }, { variables: [], isFallback: true });
+    return async (item, frame) => (await flow.run(item, within(frame, 'list')))[0].value;
+  }
+  if (typeof value === 'string') {
+    const expression = language.expression(list);
+    return (item) => expression.evaluate(item);
+  }
+  const fill = language.structure(list);
+  return (item) => parse(fill(item));
+}
+
+function naming(failure: Failure, variable: string, element: unknown): Failure {
+  const { step } = failure.facts;
+  return failure.with({ step: step && `${step}, ${variable} ${excerpt(redact(stringify(element) ?? 'null'), 40)}` });
+}

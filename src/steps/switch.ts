@@ -1,3 +1,4 @@
+import { UsageError } from '../core/errors.ts';
 import { expression, listOf, steps, structure } from '../core/option-types.ts';
 import { parseMapping, type Setting } from '../core/options.ts';
 import { textOfValue } from '../json/values.ts';
@@ -28,7 +29,10 @@ export const switchStep = defineStep({
     for (const { key, tasks } of cases) {
       const position = flows.push(await compile(tasks)) - 1;
       const keys = listOf(key).map((one) => (one.value === null ? 'null' : language.template(one).fill(blank)));
-      for (const text of keys) if (!positions.has(text)) positions.set(text, position);
+      for (const text of keys) {
+        if (positions.has(text)) throw new UsageError(`the key "${text}" is there twice.`, key.place);
+        positions.set(text, position);
+      }
     }
     if (options.default) flows.push(await compile(options.default));
     return {
