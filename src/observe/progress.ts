@@ -1,4 +1,3 @@
-import ora from 'ora';
 import { terminal } from '../core/stderr.ts';
 import { counted, grouped } from '../core/text.ts';
 import { formatDuration } from '../core/units.ts';
@@ -8,7 +7,9 @@ import { clock } from '../engine/stats.ts';
 const REDRAW_EVERY = 200;
 
 /** Shows one live line on the terminal. Returns the function that removes it. */
-export function showProgress(run: Run, isJob: boolean): () => void {
+export async function showProgress(run: Run, isJob: boolean): Promise<() => void> {
+  // It is an ES module, whose default export a static import would lose in the CommonJS bundle.
+  const { default: ora } = await import('ora');
   // Never started: ora's own timer would hide the cursor and take over the signals.
   const spinner = ora({
     stream: process.stderr,

@@ -16,7 +16,7 @@ import { type Producer, type Product, producerOf } from './produce.ts';
 export interface TaskParts {
   produce: Producer;
   /** Runs a producer with the step's fallback and on-error, and puts its result in its place. */
-  conclude(item: Item, frame: Frame, produce: Producer): Promise<Item[]>;
+  conclude(item: Item, frame: Frame, produce: Producer, onFailure?: () => void): Promise<Item[]>;
   /** Whether the step applies to a record, and what happens to one that it does not apply to. */
   applies?(item: Item): unknown;
   otherwise: Task;
@@ -25,7 +25,7 @@ export interface TaskParts {
 export async function taskOf(compiled: Compiled): Promise<Flow> {
   const { options, step, environment } = compiled;
   const { produce, conclude, applies, otherwise } = await partsOf(compiled);
-  let task: Task = await withHooks((item, frame) => conclude(item, frame, produce), compiled);
+  let task: Task = await withHooks((item, frame, onFailure) => conclude(item, frame, produce, onFailure), compiled);
   if (applies) task = conditional(task, applies, otherwise, compiled);
   const { name, as } = options;
   if (name !== undefined && options.lazy) task = lazily(task, name);
@@ -91,7 +91,7 @@ export async function partsOf(compiled: Compiled): Promise<TaskParts> {
     return goesOn || environment.isJob ? place(item, options.name === undefined ? undefined : 'null') : [];
   };
 
-  const conclude: TaskParts['conclude'] = async (item, frame, work) => {
+  const conclude: TaskParts['conclude'] = async (item, frame, work, onFailure) => {
     try {
       let product: Product;
       try {
@@ -104,6 +104,7 @@ export async function partsOf(compiled: Compiled): Promise<TaskParts> {
       if (delivers) return [item.with({ sent: true })];
       return place(item, isWrapped ? wrapped(item, product) : product);
     } catch (error) {
+      onFailure?.();
       return recover(item, toFailure(error));
     }
   };

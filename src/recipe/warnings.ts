@@ -3,14 +3,14 @@ import { batchOptions, policyOptions } from '../policy/options.ts';
 import type { Step } from '../steps/step.ts';
 import type { StepSpec } from './spec.ts';
 
-const FOR_ANY_STEP = ['onError', 'maxErrors', 'deadLetter'];
+export const FAILURE_OPTIONS = ['onError', 'maxErrors', 'deadLetter'];
 const FOR_CALLS = [...Object.keys(policyOptions), ...Object.keys(batchOptions), 'node'].filter(
-  (name) => !FOR_ANY_STEP.includes(name),
+  (name) => !FAILURE_OPTIONS.includes(name),
 );
 const FOR_TASKS = ['name', 'as', 'else', 'lazy', 'pre', 'post', 'finalize'];
 
 /** Warns of options that this kind of step ignores, and refuses those that it would get wrong. */
-export function misplacedOptions({ type, common }: StepSpec, step: Step, nodeIsUsed: boolean): string[] {
+export function misplacedOptions({ type, own, common }: StepSpec, step: Step, nodeIsUsed: boolean): string[] {
   const placeOf = (name: string): string | undefined => common.get(name)?.keyPlace ?? common.get(name)?.place;
   const refuse = (names: string[], reason: string): void => {
     const name = names.find((option) => common.has(option));
@@ -21,6 +21,8 @@ export function misplacedOptions({ type, common }: StepSpec, step: Step, nodeIsU
   if (step.kind === 'pure' && (step.resultless || step.writes)) refuse(['as', 'name'], 'which has no result');
   if (step.kind === 'pure' && step.into) refuse(['as'], 'which names its own field');
   if (common.has('name')) refuse(['as'], 'together with "name"');
+
+  if (step.kind === 'source' && own.has('state')) refuse(['cache'], 'together with "state"');
 
   const ignored = {
     call: nodeIsUsed ? [] : ['node'],

@@ -147,6 +147,14 @@ describe('state', () => {
     },
   );
 
+  test('its pages never come from a cache', async () => {
+    const [box, { pull, grow }] = [sandbox(), await api(0)];
+    const script = `${pull} --cache 1h --cache-dir cache`;
+    await box.sh(script);
+    grow(1);
+    expect(ids(await box.sh(script))).toEqual([0]);
+  });
+
   test('an ascending cursor advances as far as was delivered', async () => {
     const server = await httpServer(({ query }) => ALL.slice(Number(query.from)));
     const box = sandbox();

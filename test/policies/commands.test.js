@@ -13,6 +13,7 @@ test.each([
   ["pull --exec 'seq 2'", [1, 2]],
   ["pull --exec 'echo a; echo b' --format csv", [{ a: 'b' }]],
   ["pull --exec 'yes 1' --limit 2", [1, 1]],
+  ["pull --exec false --items data --fallback '[]'", []],
   ["pull --exec false --fallback '[1,2]'", [1, 2]],
   ["pull --exec 'echo 1; [ -e again ] || { touch again; exit 1; }; echo 2' --retry 1 --delay 1ms", [1, 2]],
   ["push --exec 'cat >> got' && cat got", input],

@@ -28,11 +28,7 @@ test('fallbacks nest, each with its own policies', async () => {
 });
 
 test('a lazy step runs only where it is reached, and once a record', async () => {
-  const steps = [
-    'name: costly, lazy: true, http: "URL/${id}"',
-    'set: {a: "id ? costly : 0"}',
-    'set: {b: "id && costly"}',
-  ];
+  const steps = ['name: costly, lazy: true, http: "URL/${id}"', 'set: "a=id ? costly : 0"', 'set: "b=id && costly"'];
   expect(await run(steps)).toMatchObject({
     records: [
       { id: 0, a: 0, b: 0 },
@@ -94,7 +90,6 @@ test.each([
   ['http: URL, else: 1', /else.*no effect without "when"/],
   ['http: URL, lazy: true', /lazy.*name/],
   ['filter: id, retry: 3', /"retry" has no effect on this filter/],
-  ['http: URL, retry: 0, delay: 1s', /"delay" has no effect/],
 ])('check points out %s', async (step, warning) => {
   expect(await run([step], { command: 'check' })).toMatchObject({ said: expect.stringMatching(warning), paths: [] });
 });

@@ -39,16 +39,21 @@ export async function* runCommand(command: Command, stdin: string, abort: Cancel
   child.stdin.on('error', () => {}).end(stdin);
   const exited = new Promise((resolve) => child.once('exit', resolve));
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const forget = abort.on((reason) => child.stdout.destroy(reason));
+  const forget = abort.on((reason) => {
+    signalGroup(group, 'SIGTERM');
+    child.stdout.destroy(reason);
+  });
   let hasEnded = false;
   try {
-    yield* child.stdout;
+    // Closed before the signal, it would make the command complain of a broken pipe.
+    yield* child.stdout.iterator({ destroyOnReturn: false });
     await abort.race(closed);
     hasEnded = true;
   } finally {
     forget();
     if (!hasEnded) {
-      signalGroup(group, 'SIGTERM');
+      if (!abort.reason) signalGroup(group, 'SIGTERM');
+      child.stdout.destroy();
       const timer = setTimeout(() => signalGroup(group, 'SIGKILL'), TIME_TO_CLEAN_UP);
       await exited;
       clearTimeout(timer);

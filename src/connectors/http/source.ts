@@ -7,7 +7,7 @@ import type { Outlet, Source } from '../../engine/contracts.ts';
 import { Item, type Origin } from '../../engine/item.ts';
 import type { Expression } from '../../expr/expression.ts';
 import { Lookahead } from '../../formats/lookahead.ts';
-import { formatOfName, type ReadFormat } from '../../formats/options.ts';
+import { formatOfName, type ReadFormat, type ReadOptions } from '../../formats/options.ts';
 import { decodeLines } from '../../formats/problem.ts';
 import { readRecords } from '../../formats/read.ts';
 import type { Chunks } from '../../formats/whole-lines.ts';
@@ -16,7 +16,7 @@ import { parse } from '../../json/values.ts';
 import type { Attempt, Call, Policy } from '../../policy/call.ts';
 import type { Site } from '../connector.ts';
 import { callAsSource, resumable } from '../resumable.ts';
-import { fallbackDocument, needsWholeAnswer } from '../source-fallback.ts';
+import { asFallback, fallbackDocument, needsWholeAnswer } from '../source-fallback.ts';
 import { readBody, send } from './client.ts';
 import type { CursorTracker } from './cursor.ts';
 import type { HttpSourceOptions } from './index.ts';
@@ -127,7 +127,14 @@ export class HttpSource implements Source {
     let request: HttpRequest | undefined = pager?.first() ?? render(this.base);
     for (let number = 1; request && !outlet.closed.reason; number++) {
       const asked: HttpRequest = request;
-      const page = await callAsSource(this.getPage, asked, this.site, outlet).catch((error) => this.standIn(error));
+      const page = await callAsSource(this.getPage, asked, this.site, outlet).catch((error) =>
+        fallbackDocument(error, this.site),
+      );
+      if (Buffer.isBuffer(page)) {
+        // The pages from here on were not read.
+        this.tracker?.holdBack();
+        return void (await this.emit([page], {}, asked, number, outlet, asFallback(this.options, page)));
+      }
       const isEmpty = page.status >= 300 || /^(?:null|\{\s*\}|\[\s*\])?$/.test(page.bytes.trim());
       if (!isEmpty) pager?.check(request, page.bytes);
       const records: number = isEmpty
@@ -141,12 +148,6 @@ export class HttpSource implements Source {
       // A limit further on gets the chance to spare the next request.
       await nextTurn();
     }
-  }
-
-  private standIn(error: unknown): Page {
-    const bytes = Buffer.from(fallbackDocument(error, this.site)).toString('latin1');
-    this.tracker?.holdBack();
-    return { status: 200, headers: { 'content-type': 'application/json' }, bytes };
   }
 
   private async fetchPage(request: HttpRequest, attempt: Attempt): Promise<Page> {
@@ -175,11 +176,12 @@ export class HttpSource implements Source {
     request: HttpRequest,
     page: number,
     outlet: Outlet,
+    reading: ReadOptions = this.options,
   ): Promise<number> {
     const url = shownUrl(request.url);
     const origin: Origin = { name: url, meta: { url, page } };
     const format = formatOf(contentTypeOf({ headers })) ?? formatOfName(url.replace(/[?#].*/s, ''));
-    const options = { ...this.options, encoding: this.options.encoding ?? charsetOf({ headers }) };
+    const options = { ...reading, encoding: reading.encoding ?? charsetOf({ headers }) };
     let records = 0;
     for await (const block of readRecords({ chunks, origin, impliedFormat: () => format }, options)) {
       if (this.options.paginate)
