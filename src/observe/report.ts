@@ -62,7 +62,12 @@ function adviceFor({ busy, throttled, backingOff, remedy }: StageStats, isSource
     return 'It mostly waited for --throttle. Raise that, or send more at once with --batch-size.';
   if (backingOff.elapsed > busy.elapsed / 2)
     return 'It mostly waited between retries. Lower --delay, or raise --concurrency.';
-  return remedy ?? (isSource ? 'The other stages keep up with the input.' : 'It is limited by the processor.');
+  return (
+    remedy ??
+    (isSource
+      ? 'The other stages keep up with their input, so look at what supplies it.'
+      : 'It is limited by the processor.')
+  );
 }
 
 export function statsTable({ stages, elapsedMs, bottleneck, execution, cache }: Report): string {
@@ -86,6 +91,6 @@ export function statsTable({ stages, elapsedMs, bottleneck, execution, cache }: 
     execution.fallbacks > 0 && counted(execution.fallbacks, 'fallback'),
     cache.hits + cache.misses > 0 && `${Math.round(cache.hitRate * 100)}% from the cache`,
   ];
-  const verdict = bottleneck ? `Bottleneck: ${printable(bottleneck.stage)}. ${bottleneck.advice}\n` : '';
+  const verdict = bottleneck ? `Bottleneck: ${printable(bottleneck.stage)}.\n${bottleneck.advice}\n` : '';
   return `${lines.join('\n')}\n${totals.filter(Boolean).join(', ')}.\n${verdict}`;
 }

@@ -25,7 +25,10 @@ export interface TaskParts {
 export async function taskOf(compiled: Compiled): Promise<Flow> {
   const { options, step, environment } = compiled;
   const { produce, conclude, applies, otherwise } = await partsOf(compiled);
-  let task: Task = await withHooks((item, frame, onFailure) => conclude(item, frame, produce, onFailure), compiled);
+  let task: Task = await withHooks(
+    (item, frame, onFailure?: () => void) => conclude(item, frame, produce, onFailure),
+    compiled,
+  );
   if (applies) task = conditional(task, applies, otherwise, compiled);
   const { name, as } = options;
   if (name !== undefined && options.lazy) task = lazily(task, name);

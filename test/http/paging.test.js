@@ -148,11 +148,14 @@ describe('state', () => {
   );
 
   test('its pages never come from a cache', async () => {
-    const [box, { pull, grow }] = [sandbox(), await api(0)];
-    const script = `${pull} --cache 1h --cache-dir cache`;
-    await box.sh(script);
+    const [box, { url, grow }] = [sandbox(), await api(0)];
+    box.write(
+      'r.yml',
+      `defaults: {cache: 1h, cacheDir: cache}\npipeline: [{pull: "${url}", paginate: "page:p", state: state, cursor: at}]`,
+    );
+    await box.sh('pipeline run r.yml');
     grow(1);
-    expect(ids(await box.sh(script))).toEqual([0]);
+    expect(ids(await box.sh('pipeline run r.yml'))).toEqual([0]);
   });
 
   test('an ascending cursor advances as far as was delivered', async () => {

@@ -6,8 +6,8 @@ import { lacks, ndjson, numbered, sandbox, until } from '../support/shell.js';
 import { failingFirst } from './support.js';
 
 test.each([
-  ["--exec 'sleep 0.3'", /Bottleneck: --exec sleep.*--concurrency/],
-  ['--exec cat --throttle 1/1s', /Bottleneck: --exec cat.*--throttle/],
+  ["--exec 'sleep 0.3'", /Bottleneck: --exec sleep.*--concurrency/s],
+  ['--exec cat --throttle 1/1s', /Bottleneck: --exec cat.*--throttle/s],
 ])('--stats names the bottleneck of %s', async (flags, verdict) => {
   const box = sandbox();
   const script = `process --filter 'id > 0' ${flags} --stats --stats-file stats.json`;
