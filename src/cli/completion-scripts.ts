@@ -80,7 +80,7 @@ complete -F _pipeline ${PROGRAMS.join(' ')}
 
 function zsh(): string {
   const offer = (what: Completion): string =>
-    what === 'file' ? 'file:_files' : what === 'text' ? 'value: ' : `choice:(${what.join(' ')})`;
+    what === 'file' ? 'file:_files' : `value:(${what === 'text' ? '' : what.join(' ')})`;
   const commands = COMMANDS.map((command) => {
     const specs = completedFlags(command).flatMap(({ long, short, help, value }) =>
       [long, short ?? []]

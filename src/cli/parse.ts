@@ -11,7 +11,8 @@ import { COMMANDS, EXAMPLES, FAMILIES, SUMMARY } from './commands.ts';
 
 /** The command that the words name, with its flags. A status if help or the version was all that they asked for. */
 export function parseCommandLine(words: string[]): { definition: CommandDefinition; invocation: Invocation } | number {
-  if (words[0] === 'help') return parseCommandLine([...words.slice(1), '--help']);
+  const commandAt = Object.hasOwn(FAMILIES, words[0]) ? 1 : 0;
+  if (words[commandAt] === 'help') return parseCommandLine([...words.toSpliced(commandAt, 1), '--help']);
   const definition = COMMANDS.find(({ name }) => name.split(' ').every((word, index) => words[index] === word));
   try {
     if (!definition) return explainCommands(words);

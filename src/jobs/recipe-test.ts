@@ -33,7 +33,9 @@ const DEAD_LETTER = 'dead-letter';
 
 export function loadCases(path: string): TestCase[] {
   const root = parseYaml(readRecipeText(path), path);
-  return listOf(root.items ? root : parseMapping(fileOptions, root, 'a test file').cases).map((setting) => {
+  const cases = listOf(root.items ? root : parseMapping(fileOptions, root, 'a test file').cases);
+  if (cases.length === 0) throw new UsageError('there are no cases here.', root.place);
+  return cases.map((setting) => {
     const testCase = parseMapping(caseOptions, setting, 'a case');
     if (!testCase.output && !testCase.sent && !testCase.error)
       throw new UsageError('a case must state output, sent or error.', setting.place);
