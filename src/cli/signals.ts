@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import type { Cancel } from '../core/cancel.ts';
+import { CANCELLED, type Cancel } from '../core/cancel.ts';
 import type { Values } from '../core/options.ts';
 import { say } from '../core/stderr.ts';
 import { formatDuration } from '../core/units.ts';
@@ -19,17 +19,23 @@ export function watchForStop(
   abort: Cancel,
 ): { status?: number } {
   const state: { status?: number } = {};
-  const giveUp = (status: number): void => {
+  let isSignalled = false;
+  // The next command of a pipe can pass its signal on through the link.
+  stop.on(({ facts }) => (state.status ??= facts.status));
+  const stopWith = (status: number): void => {
     state.status ??= status;
-    stop.cancel();
+    stop.cancel(CANCELLED.with({ status }));
+  };
+  const giveUp = (status: number): void => {
+    stopWith(status);
     abort.cancel();
     after(TIME_TO_SETTLE, () => process.exit(state.status));
   };
   for (const [signal, status] of Object.entries(STATUS_OF_SIGNAL)) {
     process.on(signal, () => {
-      if (state.status !== undefined) process.exit(status);
-      state.status = status;
-      stop.cancel();
+      if (isSignalled) process.exit(status);
+      isSignalled = true;
+      stopWith(status);
       after(grace, () => giveUp(status));
       if (isatty(2)) after(1000, () => say('finishing what is in flight. Press Ctrl-C again to end at once.'));
     });

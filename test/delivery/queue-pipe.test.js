@@ -164,8 +164,8 @@ describe.skipIf(lacks('RabbitMQ', hasRabbitMq))('a queue through a shell pipe', 
     ['the whole pipe', '', (pipe) => pipe.killGroup('SIGINT'), [130, 130, 130]],
     ['the whole pipe under --ack auto', '--ack auto', (pipe) => pipe.killGroup('SIGINT'), [130, 130, 130]],
     ['the first command', '', (pipe) => pipe.signal(0, 'SIGTERM'), [143, 0, 0]],
-    ['the middle command', '', (pipe) => pipe.signal(1, 'SIGTERM'), [0, 143, 0]],
-    ['the last command', '', (pipe) => pipe.signal(2, 'SIGTERM'), [0, 0, 143]],
+    ['the middle command', '', (pipe) => pipe.signal(1, 'SIGTERM'), [143, 143, 0]],
+    ['the last command', '', (pipe) => pipe.signal(2, 'SIGTERM'), [143, 143, 143]],
   ])('a signal to %s drains and settles it', async (_, flags, stop, statuses) => {
     const { box, receive, holds } = await queueOf(3000);
     const server = await httpServer(slowly);
@@ -190,6 +190,14 @@ describe.skipIf(lacks('RabbitMQ', hasRabbitMq))('a queue through a shell pipe', 
     await box.sh(`${receive} --drain | push out.ndjson --overwrite`);
     expect(idsOf(parseLines(box.read('out.ndjson')))).toEqual([2]);
     await holds(0);
+  });
+
+  test('a dry run at the far end acks nothing', async () => {
+    const { box, receive, holds } = await queueOf(50);
+    const server = await httpServer();
+    const { records } = await box.sh(`${receive} --drain | process --set a=1 | push ${server.url} --dry-run`);
+    expect([records.length, server.requests]).toEqual([50, []]);
+    await holds(50);
   });
 
   test('--require-link passes a link and refuses another reader', async () => {

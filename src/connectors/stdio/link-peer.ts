@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { Cancel } from '../../core/cancel.ts';
 import { Failure } from '../../core/errors.ts';
-import { Claim, NO_CLAIM, type Outcome, type Terms } from '../../engine/claim.ts';
+import { Claim, NO_CLAIM, type Outcome, RELEASED, type Terms } from '../../engine/claim.ts';
 import type { Ending } from '../../engine/contracts.ts';
 import { Item, type Origin } from '../../engine/item.ts';
 import type { Run } from '../../engine/run.ts';
@@ -46,11 +46,12 @@ export class LinkPeer {
   }
 
   sendDemand(): void {
-    this.send(Back.Demand, JSON.stringify({ ...this.run.demand, mayEnd: this.run.input.mayEnd }));
+    const { demand, input, dryRun } = this.run;
+    this.send(Back.Demand, JSON.stringify({ ...demand, mayEnd: input.mayEnd, dryRun }));
   }
 
   askToStop(): void {
-    this.send(Back.Stop);
+    this.send(Back.Stop, String(this.run.stop.reason?.facts.status ?? ''));
   }
 
   private send(letter: Back, payload = ''): void {
@@ -101,7 +102,7 @@ export class LinkPeer {
 
   private claim(terms: Terms): Claim {
     const number = this.received++;
-    return new Claim(terms, (outcome) => this.noteReceipt(number, outcome));
+    return new Claim(terms, (outcome) => this.noteReceipt(number, this.run.dryRun ? RELEASED : outcome));
   }
 
   private noteReceipt(number: number, outcome: Outcome): void {

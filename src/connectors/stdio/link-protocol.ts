@@ -24,6 +24,7 @@ export const enum Back {
   Done = 'D',
   Released = 'R',
   Failed = 'X',
+  /** With the exit status of its signal, since one Ctrl-C reaches the commands of a pipe in any order. */
   Stop = 'S',
   /** It has read up to the writer's `End`. */
   Ended = 'E',

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
+import { CANCELLED } from '../../core/cancel.ts';
 import { Failure } from '../../core/errors.ts';
 import { Bell, rest } from '../../core/wait.ts';
 import { type Claim, DONE, type Outcome, RELEASED } from '../../engine/claim.ts';
-import { CUT, type Ending } from '../../engine/contracts.ts';
+import { CUT, type Demand, type Ending } from '../../engine/contracts.ts';
 import type { Item } from '../../engine/item.ts';
 import type { Run } from '../../engine/run.ts';
 import { failed } from '../../engine/stage.ts';
@@ -86,20 +87,25 @@ export class LinkWriter {
       const [number, failure] = failureFromText(payload);
       this.settle(number, { kind: 'failed', failure });
     } else if (line[0] === Back.Demand) {
-      // Records without receipts hold nothing at the source, whatever the reader does with them.
-      if (!this.needsReceipts) return;
-      const { records, waitsForEnd, mayEnd } = JSON.parse(payload);
-      if (mayEnd && !this.run.demand.waitsForEnd) this.run.input.mayEnd = true;
-      this.run.addDemand({ records: records - this.demandSoFar, waitsForEnd });
-      this.demandSoFar = records;
+      this.takeDemand(JSON.parse(payload));
     } else if (line[0] === Back.Stop) {
-      this.run.stop.cancel();
+      this.run.stop.cancel(CANCELLED.with({ status: Number(payload) || undefined }));
     } else if (line[0] === Back.Ended) {
       this.heardEnd = true;
       this.bell.ring();
     } else if (line[0] === Back.Bye) {
       this.saidBye = true;
     }
+  }
+
+  private takeDemand({ records, waitsForEnd, mayEnd, dryRun }: Demand & { mayEnd?: boolean; dryRun: boolean }): void {
+    const { run } = this;
+    run.dryRun ||= dryRun;
+    // Records without receipts hold nothing at the source, whatever the reader does with them.
+    if (!this.needsReceipts) return;
+    if (mayEnd && !run.demand.waitsForEnd) run.input.mayEnd = true;
+    run.addDemand({ records: records - this.demandSoFar, waitsForEnd });
+    this.demandSoFar = records;
   }
 
   private settle(number: number, outcome: Outcome): void {
