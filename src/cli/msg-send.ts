@@ -6,6 +6,7 @@ import { settingOf } from '../core/options.ts';
 import { batchOf } from '../engine/batch.ts';
 import type { Source } from '../engine/contracts.ts';
 import { blankItem } from '../engine/item.ts';
+import { readOptions } from '../formats/options.ts';
 import { toJson } from '../json/text.ts';
 import type { Json } from '../json/values.ts';
 import { policyOptions } from '../policy/options.ts';
@@ -14,6 +15,7 @@ import { type CommandDefinition, dryRunOption, RUNNING_GROUPS, stepSetting } fro
 import { execute, recipeOfFlags } from './execute.ts';
 
 const { key: _, ...flags } = { url: urlOption, ...sendOptions };
+const inputFlags = { encoding: readOptions.encoding };
 
 export const msgSendCommand: CommandDefinition = {
   name: 'msg send',
@@ -21,7 +23,7 @@ export const msgSendCommand: CommandDefinition = {
   summary: 'Publish one message, or one for each line of stdin.',
   description:
     'Messages are persistent and confirmed, and one that no queue takes is an error. KEY may be a template. Text that is not JSON travels in an envelope.',
-  groups: { Message: { ...flags, dryRun: dryRunOption }, Policies: policyOptions, ...RUNNING_GROUPS },
+  groups: { Message: { ...flags, ...inputFlags, dryRun: dryRunOption }, Policies: policyOptions, ...RUNNING_GROUPS },
   examples: [
     `msg send sales.order.created '{"id":7}'`,
     "pull orders.csv | msg send 'sales.order.${region}'",
@@ -30,7 +32,10 @@ export const msgSendCommand: CommandDefinition = {
   run(invocation) {
     const [key, payload] = invocation.words;
     const { raw, contentType, meta, queue } = invocation.values(flags);
+    const reading = invocation.values(inputFlags);
     if (key === undefined && !meta && !queue) throw new UsageError('give a key, as in: msg send sales.order.created');
+    if (payload === undefined && /^[[{]/.test(key ?? '') && toJson(key))
+      throw new UsageError('the key comes before the payload, as in: msg send sales.order.created \'{"id":7}\'');
     const recordOf = (text: string): Json => {
       const json = isJsonType(contentType) || meta ? toJson(text) : undefined;
       if (json !== undefined && !(raw && json[0] === '"')) return json;
@@ -47,7 +52,7 @@ export const msgSendCommand: CommandDefinition = {
         return {
           kind: 'source',
           following: [],
-          source: payload === undefined ? new StdinSource({}, run, meta ? undefined : recordOf) : one,
+          source: payload === undefined ? new StdinSource(reading, run, meta ? undefined : recordOf) : one,
         };
       },
     });

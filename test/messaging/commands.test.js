@@ -205,6 +205,7 @@ describe.skipIf(lacksBroker)('msg', () => {
     [`msg declare q ${'k'.repeat(256)}`, 2, /255 bytes/],
     [`msg declare '' a`, 2, /255 bytes/],
     ['msg send a 1 --url http://127.0.0.1:$CLOSED', 2, /amqp:\/\//],
+    [`msg send --queue $Q '{"id":1}'`, 2, /key comes before the payload/],
     ['msg receive', 2, /give a key/],
     ['msg send $Q 1 --queue $Q; msg receive --queue $Q | process --sort id', 1, /--drain/],
   ])('%s fails and says what to do', async (command, status, words) => {
@@ -212,6 +213,14 @@ describe.skipIf(lacksBroker)('msg', () => {
     const result = await sh(command, { env: { CLOSED: await freePort(), PORT: broker.port } });
     expect([result.status, result.stderr]).toEqual([status, expect.stringMatching(words)]);
     expect(result.stderr).not.toMatch(/hunter22|\n\s+at /);
+  });
+
+  test('lines that are not UTF-8 need --encoding', async () => {
+    const { sh } = await broker.shell([]);
+    const input = Buffer.from('café\n', 'latin1');
+    expect(await sh('msg send --queue $Q', { input })).toMatchObject({ status: 1 });
+    const { records } = await sh('msg send --queue $Q --encoding latin1; msg receive --queue $Q --drain', { input });
+    expect(records).toEqual([envelope('café')]);
   });
 
   test('--allow-unrouted accepts a key that no queue takes', async () => {

@@ -108,3 +108,17 @@ describe.skipIf(lacksBroker)('20,000 messages', { timeout: 180_000 }, () => {
     expect(await broker.has(`${queue}.dead`)).toBe(false);
   });
 });
+
+describe.skipIf(lacksBroker)('a broker with a short ack deadline', () => {
+  const broker = useBroker(() => ({
+    advanced: '[{rabbit, [{consumer_timeout, 500}, {channel_tick_interval, 200}]}].',
+  }));
+
+  test('a message that is held too long comes again, and the user is told why', async () => {
+    const { start, queue } = await broker.shell(numbered(1));
+    const { url, requests } = await httpServer(() => until(() => consumer.stderr.includes('consumer_timeout')));
+    const consumer = start(`msg receive --queue $Q --drain | push ${url}`);
+    expect((await consumer.done).status).toBe(0);
+    expect([requests.length > 1, await broker.count(queue)]).toEqual([true, 0]);
+  });
+});

@@ -66,6 +66,13 @@ describe.skipIf(lacksBroker)('consuming', () => {
     expect(records).toEqual([{ queue, messages: 0, consumers: 0, dead: 0 }]);
   });
 
+  test('a dry run at the end of a pipe leaves the queue as it was', async () => {
+    const { sh, queue } = await broker.shell(numbered(30));
+    const { url, requests } = await httpServer();
+    const { status, records } = await sh(`msg receive --queue $Q --drain | push ${url} --dry-run`);
+    expect([status, records.length, requests.length, await broker.count(queue)]).toEqual([0, 30, 0, 30]);
+  });
+
   test('an unwritable target acks nothing', async () => {
     const { sh, queue } = await broker.shell(numbered(5));
     expect((await sh('msg receive --queue $Q --drain | push /dev/full')).status).toBe(1);
@@ -123,6 +130,23 @@ describe.skipIf(lacksBroker)('consuming', () => {
       `msg receive --url "$AMQP_URL?heartbeat=1" --queue $Q --drain ${ack} | { read -r first; echo "$first"; sleep 5; cat; }`,
     );
     expect([idsOf(records), stderr]).toEqual([range(300), '']);
+  });
+
+  test('a consumer makes its queue again when it is deleted', async () => {
+    const { sh, start, queue } = await broker.shell([]);
+    const consumer = start('msg receive $Q --queue $Q --limit 1');
+    await until(() => broker.consumers(queue));
+    await broker.withChannel((channel) => channel.deleteQueue(queue));
+    await until(() => consumer.stderr.includes('created'));
+    await sh('msg send $Q 5');
+    expect(await consumer.done).toMatchObject({ status: 0, records: [5] });
+  });
+
+  test('a tap leaves no dead letters behind', async () => {
+    const { sh, start } = await broker.shell();
+    const tap = start('msg receive $Q --tap --limit 1 --failure-action drop --exec false');
+    await until(async () => (await sh('msg send $Q 1')).status === 0);
+    expect((await tap.done).stderr).toMatch(/^(?!.*\.dead).*exited with status 1/s);
   });
 
   test('sort takes a whole queue, and acks it afterwards', async () => {

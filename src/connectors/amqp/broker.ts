@@ -30,6 +30,10 @@ export function brokerWords(error: unknown): string {
   return /with message "(?:\w+ - )?(.*)"$/s.exec(causeOf(error))?.[1] ?? causeOf(error);
 }
 
+export function isAckDeadline(error: unknown): boolean {
+  return /acknowledgement.*timed out/.test(causeOf(error));
+}
+
 /** A queue whose node is stopping or starting is reported as not found, though it will be back. */
 function isAway(error: unknown): boolean {
   return /is down or inaccessible|stopped by supervisor|due to timeout/.test(causeOf(error));

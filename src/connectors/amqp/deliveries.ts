@@ -53,7 +53,6 @@ export class Deliveries {
   private ready: Delivery[] = [];
   private outages = 0;
   private pausedUntil = 0;
-  private readonly mode: 'delivered' | 'auto' | 'peek';
 
   constructor(
     private readonly queue: string,
@@ -64,11 +63,15 @@ export class Deliveries {
     /** The source has ended, so nothing can be tried again. */
     private readonly ended: Cancel,
   ) {
-    const { ack = options.autoack ? 'auto' : 'delivered' } = options;
-    this.mode = run.dryRun ? 'peek' : ack === 'manual' ? 'delivered' : ack;
     ended.on(() => {
       this.open -= this.ready.splice(0).length;
     });
+  }
+
+  /** A run can turn out to be a dry one later, when the command that reads it says so. */
+  private get mode(): 'delivered' | 'auto' | 'peek' {
+    const { ack = this.options.autoack ? 'auto' : 'delivered' } = this.options;
+    return this.run.dryRun ? 'peek' : ack === 'manual' ? 'delivered' : ack;
   }
 
   get peeks(): boolean {

@@ -2,13 +2,14 @@ import type { ConsumeMessage } from 'amqplib';
 import { Cancel } from '../../core/cancel.ts';
 import { Failure } from '../../core/errors.ts';
 import { inFolder } from '../../core/files.ts';
+import { warn } from '../../core/stderr.ts';
 import { grouped } from '../../core/text.ts';
 import { Bell, nextTurn } from '../../core/wait.ts';
 import { batchOf } from '../../engine/batch.ts';
 import { COMPLETE, type Ending, type Outlet, type Source } from '../../engine/contracts.ts';
 import { clock } from '../../engine/stats.ts';
 import type { Site } from '../connector.ts';
-import { Broker, Reply, replyOf } from './broker.ts';
+import { Broker, isAckDeadline, Reply, replyOf } from './broker.ts';
 import { Consumer, MOST_PREFETCH } from './consumer.ts';
 import { Deliveries } from './deliveries.ts';
 import type { ReceiveOptions } from './index.ts';
@@ -80,12 +81,13 @@ export class QueueSource implements Source {
 
   async close(): Promise<void> {
     const { deliveries, subscription, broker } = this;
-    await this.site.run.abort.race(this.bell.until(() => deliveries.returning === 0)).catch(() => {});
+    const { run } = this.site;
+    await run.abort.race(this.bell.until(() => deliveries.returning === 0)).catch(() => {});
     const wasConnected = this.consumer?.isOpen;
-    if (this.consumer?.isOpen) await this.site.run.abort.race(this.renewHeld(this.consumer)).catch(() => {});
+    if (this.consumer?.isOpen) await run.abort.race(this.renewHeld(this.consumer)).catch(() => {});
     await this.consumer?.close();
     await this.returns.close();
-    if (subscription.deletes && wasConnected && !this.site.run.keepsQueue)
+    if (subscription.deletes && wasConnected && !run.keepsQueue && !run.dryRun)
       await deleteIfEmpty(broker, subscription.queue);
     await broker.close();
   }
@@ -109,8 +111,16 @@ export class QueueSource implements Source {
       lost: () => this.bell.ring(),
     };
     this.consumer = new Consumer(await this.broker.channel(), this.subscription.queue, events);
+    this.consumer.channel.on('error', (error) => this.explainLoss(error));
     this.lastArrival = clock();
     return this.consumer;
+  }
+
+  private explainLoss(error: Error): void {
+    if (!isAckDeadline(error)) return;
+    warn(
+      `the broker took back the messages of ${this.subscription.queue}, because one was held past its ack deadline. They will come again. Raise its consumer_timeout, or shorten the step or the window.`,
+    );
   }
 
   /** A message past the limit is left unacked, and so goes back to its place in the queue. */
@@ -147,8 +157,8 @@ export class QueueSource implements Source {
       this.isFlushed ||= hasNoMore || isFull;
     } catch (error) {
       // Anything but a refusal is a lost channel, and the next round opens another.
-      if (error instanceof Failure || (replyOf(error) !== undefined && replyOf(error) !== Reply.NotFound))
-        throw refusal(error);
+      const isRefusal = replyOf(error) !== undefined && replyOf(error) !== Reply.NotFound && !isAckDeadline(error);
+      if (error instanceof Failure || isRefusal) throw refusal(error);
     }
     if (deliveries.waiting === 0 || deliveries.pause > 0 || deliveries.isProbing) await this.bell.next();
     return false;

@@ -26,7 +26,7 @@ export class Subscription {
     this.exchange = exchange;
     this.isTemporary = tap === true;
     this.creates = manageQueue.includes('create') && key.length > 0 && !run.dryRun;
-    this.deletes = manageQueue.includes('delete') && !run.dryRun;
+    this.deletes = manageQueue.includes('delete');
   }
 
   async prepare(broker: Broker): Promise<void> {
