@@ -20,3 +20,8 @@ export function isBlock(bytes: Uint8Array): boolean {
 export function recycle(bytes: Uint8Array): void {
   if (isBlock(bytes)) free.add(bytes.buffer as SharedArrayBuffer);
 }
+
+/** `set` copies shared memory byte by byte, where `fill` uses memcpy. */
+export function copyBytes(from: Uint8Array, to: Buffer): void {
+  if (from.length > 0) to.fill(from, 0, from.length);
+}

@@ -50,7 +50,7 @@ export class FusedOperator implements Operator {
     this.bytesSeen += batch.bytes.length;
     if (!this.threads && this.isWorthThreads())
       this.threads = new (await import('./threads.ts')).Threads(fusion.program);
-    const result = this.threads?.offer(batch.bytes)?.then((done) => fusion.noteSightings(done)) ?? this.runHere(batch);
+    const result = this.threads?.offer(batch)?.then((done) => fusion.noteSightings(done)) ?? this.runHere(batch);
     this.inFlight++;
     this.last = Promise.all([result, this.last])
       .then(([done]) => (this.over ? undefined : this.finishLines(batch, done)))
@@ -78,7 +78,7 @@ export class FusedOperator implements Operator {
   }
 
   private runHere(batch: Lines): BlockResult {
-    const result = this.fusion.run(batch.bytes, (index) => this.itemAt(batch, index, ''));
+    const result = this.fusion.run(batch.unread ?? batch.bytes, (index) => this.itemAt(batch, index, ''));
     return { ...result, bytes: storeOutput(batch.bytes, result.bytes) };
   }
 
@@ -91,8 +91,7 @@ export class FusedOperator implements Operator {
     const { from: numbers, bytes: output = batch.bytes, failures, prepared } = result;
     const failedItems = failures.map(({ index, text }) => this.itemAt(batch, index, text));
     const before = origin.linesSeen ?? 0;
-    for (let at = 0; at < numbers.length; at++)
-      numbers[at] = inputNumbers ? inputNumbers[numbers[at]] : before + numbers[at] + 1;
+    toLineNumbers(numbers, inputNumbers, before);
     if (!inputNumbers) {
       origin.linesSeen = before + result.lineCount;
       this.run.stages[0].out += result.lineCount;
@@ -155,4 +154,10 @@ export class FusedOperator implements Operator {
     this.over = true;
     this.outlet.finish(failed(error));
   }
+}
+
+/** A loop of its own, or V8 would spend more on optimizing its caller than the loop takes. */
+function toLineNumbers(indexes: Uint32Array, inputNumbers: Uint32Array | undefined, linesBefore: number): void {
+  for (let at = 0; at < indexes.length; at++)
+    indexes[at] = inputNumbers ? inputNumbers[indexes[at]] : linesBefore + indexes[at] + 1;
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { Failure } from '../core/errors.ts';
 import type { Path } from '../core/path.ts';
+import type { FileRange } from '../engine/batch.ts';
 import { expressionFailure, LazyVariable, runtime } from '../expr/runtime.ts';
 import { Byte, skipSpace } from '../json/scan.ts';
 import { notJson, objectOf } from '../json/text.ts';
@@ -86,27 +87,24 @@ export class Machine extends Row {
   }
 
   /** The result's bytes last until the next call. */
-  run(input: Uint8Array, neverStops = false): BlockResult {
+  run(input: Uint8Array | FileRange, neverStops = false): BlockResult {
+    const length = this.load(input);
     this.neverStops = neverStops;
-    this.inputEnd = input.length;
-    this.outputEnd = input.length;
-    this.reserve(input.length);
-    this.bytes.set(input);
+    this.inputEnd = this.outputEnd = length;
     this.runStart = this.runEnd = this.kept = 0;
     this.failures = [];
     this.prepared = undefined;
-    const checkEncoding = !isUtf8(input);
-    this.bytesUntilLearning -= input.length;
+    this.bytesUntilLearning -= length;
     if (this.bytesUntilLearning < 0 && this.misses * 20 >= this.lineCount) this.learnShapes();
     this.misses = 0;
-    this.index = 0;
-    for (let at = 0; at < input.length; this.index++) at = this.runLine(at, checkEncoding);
+    this.runLines(!isUtf8(this.bytes.subarray(0, length)));
     this.lineCount = this.index;
     if (this.misses * 2 > this.lineCount) this.shapeReader = undefined;
-    const isUnchanged = this.runEnd - this.runStart === input.length && this.outputEnd === input.length * 2;
+    const isUnchanged = this.runEnd - this.runStart === length && this.outputEnd === length * 2;
     if (!isUnchanged) this.copyRun();
     const { lineCount, failures, prepared, seen, samples } = this;
-    const bytes = isUnchanged ? undefined : this.bytes.subarray(input.length, this.outputEnd);
+    const output = isUnchanged ? this.bytes.subarray(0, length) : this.bytes.subarray(length, this.outputEnd);
+    const bytes = isUnchanged && input instanceof Uint8Array ? undefined : output;
     return { bytes, from: this.from.slice(0, this.kept), lineCount, failures, prepared, seen, samples };
   }
 
@@ -144,6 +142,11 @@ export class Machine extends Row {
     const { index, step, kept: position } = this;
     this.failures.push({ index, step, code: failure.code, message: failure.message, text, position });
     return failure;
+  }
+
+  private runLines(checkEncoding: boolean): void {
+    this.index = 0;
+    for (let at = 0; at < this.inputEnd; this.index++) at = this.runLine(at, checkEncoding);
   }
 
   /** Returns the start of the next line. */

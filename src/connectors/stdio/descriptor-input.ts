@@ -6,6 +6,7 @@ import { codeOf } from '../../core/errors.ts';
 import { nextTurn } from '../../core/wait.ts';
 import { BLOCK_SIZE, recycle, takeBlock } from '../../engine/blocks.ts';
 import { Byte } from '../../json/scan.ts';
+import { lineEndAfter } from './ranges.ts';
 
 const CHUNK_SIZE = 64 * 1024;
 /** A live trickle must not pin a whole block for each line. */
@@ -17,17 +18,19 @@ export class DescriptorInput implements AsyncIterable<Buffer> {
   /** Of a regular file. What is appended later is left for the next run. */
   readonly size: number | undefined;
   readonly isFile: boolean;
+  private end: number;
   private usesBlocks = false;
   private socket: Socket | undefined;
   private arrival: { resolve(bytes: Buffer): void; reject(error: unknown): void } | undefined;
 
   constructor(
-    private descriptor: number,
+    public descriptor: number,
     private readonly stop: Cancel,
   ) {
     const stats = fstatSync(descriptor);
     this.isFile = stats.isFile();
     this.size = (this.isFile && stats.size) || undefined;
+    this.end = this.size ?? Number.POSITIVE_INFINITY;
     if (!stats.isFIFO() && !stats.isSocket()) return;
     try {
       // Our own opening of a pipe can be made non-blocking without the neighbours noticing.
@@ -39,6 +42,12 @@ export class DescriptorInput implements AsyncIterable<Buffer> {
 
   useBlocks(): void {
     this.usesBlocks = true;
+  }
+
+  /** Ends the chunks of a file at their next line feed. Returns where the rest starts, which the caller then reads. */
+  endChunks(): number {
+    this.end = lineEndAfter(this.descriptor, this.bytesRead, this.end);
+    return this.end;
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
@@ -92,7 +101,7 @@ export class DescriptorInput implements AsyncIterable<Buffer> {
   }
 
   private get remaining(): number {
-    return (this.size ?? Number.POSITIVE_INFINITY) - this.bytesRead;
+    return this.end - this.bytesRead;
   }
 
   /** Empty at the end. */
