@@ -47,6 +47,10 @@ export class Claim {
     return this.terms === 'message' || this.terms === 'position';
   }
 
+  get isSettled(): boolean {
+    return this.members?.every((claim) => claim.isSettled) ?? !this.report;
+  }
+
   share(): Claim {
     this.shares++;
     return this;

@@ -1,5 +1,6 @@
 import { Cancel } from '../core/cancel.ts';
 import type { Failure } from '../core/errors.ts';
+import { say } from '../core/stderr.ts';
 import { Bell } from '../core/wait.ts';
 import { countOf, settleBatch } from './batch.ts';
 import { Channel } from './channel.ts';
@@ -88,6 +89,10 @@ export class Run {
   /** Settles a record that failed for good. False if its source cannot take it back, which ends the run. */
   giveBack({ claim }: Item, failure: Failure): boolean {
     const takesBack = claim.takesBack && !failure.facts.fatal;
+    if (takesBack && claim.isSettled) {
+      say(`${failure.describe()} (its message was already settled)`);
+      this.counters.logged++;
+    }
     claim.settle(takesBack ? { kind: 'failed', failure } : RELEASED);
     return takesBack;
   }
