@@ -1,4 +1,4 @@
-// Writes man/ and schema/ from the option declarations.
+// Writes man/, schema/ and the list of man pages in package.json from the option declarations.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';

@@ -13,7 +13,7 @@ const filesIn = (folder) => readdirSync(join(ROOT, folder), { recursive: true })
 
 test('the generated files are up to date', () => {
   const advice = 'Run: npm run generate';
-  expect([...filesIn('man'), ...filesIn('schema')].sort(), advice).toEqual([...files.keys()].sort());
+  expect([...filesIn('man'), ...filesIn('schema'), 'package.json'].sort(), advice).toEqual([...files.keys()].sort());
   expect(
     [...files.keys()].filter((path) => read(path) !== files.get(path)),
     advice,
