@@ -1,19 +1,19 @@
 /** The paths of finished calls, as a tree that tells whether any of them may have used the outcome of another call. */
 export class Consequences {
   private readonly branches = new Map<string, Consequences>();
-  /** Its branches are the items of a loop, which know nothing of each other. */
-  private isLoop = false;
+  /** The branches that are not items of a loop. Those know nothing of each other. */
+  private readonly steps = new Set<string>();
 
   add([segment, ...rest]: string[]): void {
     if (segment === undefined || segment.startsWith('finalize')) return;
-    this.isLoop = rest[0] === 'iteratee';
+    if (rest[0] !== 'iteratee') this.steps.add(segment);
     const branch = this.branches.get(segment) ?? new Consequences();
     this.branches.set(segment, branch);
     branch.add(rest);
   }
 
   buildOn([segment, ...rest]: string[]): boolean {
-    const own = this.branches.get(segment);
-    return (!this.isLoop && this.branches.size > (own ? 1 : 0)) || own?.buildOn(rest) === true;
+    const others = this.steps.size - (this.steps.has(segment) ? 1 : 0);
+    return others > 0 || this.branches.get(segment)?.buildOn(rest) === true;
   }
 }

@@ -41,7 +41,8 @@ export function saveJob(job: JobRecord): void {
   try {
     mkdirSync(stateFolder('jobs'), { recursive: true, mode: 0o700 });
   } catch (error) {
-    throw fileFailure('make the folder for job journals (set $XDG_STATE_HOME to move it),', stateFolder('jobs'), error);
+    const { message } = fileFailure('keep a journal in', stateFolder('jobs'), error);
+    throw new Failure('file', `${message}. Set $XDG_STATE_HOME to a folder that you can write to.`);
   }
   replaceFile(jobPath(job.id, 'json'), `${JSON.stringify(job)}\n`);
   const size = statSync(jobPath(job.id, 'journal'), { throwIfNoEntry: false })?.size ?? 0;

@@ -1,15 +1,17 @@
-import { Failure, toFailure } from '../core/errors.ts';
+import { Failure } from '../core/errors.ts';
 import { steps, structure, text } from '../core/option-types.ts';
 import type { Setting } from '../core/options.ts';
 import { redact } from '../core/secrets.ts';
 import { excerpt } from '../core/text.ts';
-import type { Item } from '../engine/item.ts';
+import type { Item, Origin } from '../engine/item.ts';
 import { arrayOf } from '../json/text.ts';
 import { kindOf, parse, stringify, textOfValue } from '../json/values.ts';
 import { type Frame, within } from '../policy/call.ts';
 import { runAll } from './run-all.ts';
 import { defineStep, type StepContext } from './step.ts';
 import { isVolatile } from './volatile.ts';
+
+const LONGEST_SHOWN = 200;
 
 export const each = defineStep({
   summary: 'Run steps for each element of a list, "concurrency" at a time. The result is their results, in order.',
@@ -37,14 +39,15 @@ export const each = defineStep({
         let { sent } = item;
         const results = await runAll(elements.length, policy.concurrency ?? 1, frame, async (index, inner) => {
           const start = item.seeing({ [itemVar]: elements[index], [itemIndex]: index }).withoutResult();
-          const outputs = await flow.run(start, within(inner, `${index}/iteratee`)).catch((error) => {
-            throw naming(toFailure(error), itemVar, elements[index]);
-          });
+          Object.assign(start, { origin: originOf(item, itemVar, elements[index]), line: 0 });
+          const outputs = await flow.run(start, within(inner, `${index}/iteratee`));
           sent ||= outputs.some((output) => output.sent);
           return outputs.map((output) => output.result);
         });
-        const result = arrayOf(results.flat());
-        return [item.with({ text: replaces ? result : item.text, result, sent })];
+        const all = results.flat();
+        const result = arrayOf(all);
+        const gaveNothing = all.length > 0 && all.every((one) => one === undefined);
+        return [item.with({ text: replaces && !gaveNothing ? result : item.text, result, sent })];
       },
     };
   },
@@ -70,7 +73,13 @@ async function listReader(
   return (item) => parse(fill(item));
 }
 
-function naming(failure: Failure, variable: string, element: unknown): Failure {
-  const { step } = failure.facts;
-  return failure.with({ step: step && `${step}, ${variable} ${excerpt(redact(stringify(element) ?? 'null'), 40)}` });
+/** So that messages and dead letters say which element failed. */
+function originOf(item: Item, variable: string, element: unknown): Origin {
+  return {
+    meta: item.meta,
+    get name() {
+      const own = `${variable} ${excerpt(redact(stringify(element) ?? 'null'), LONGEST_SHOWN)}`;
+      return item.place ? `${item.place}, ${own}` : own;
+    },
+  };
 }

@@ -31,11 +31,11 @@ async function sideBySide(branches: Setting, { compile, policy }: StepContext): 
     writes.map((path) => ({ read: fieldReader(path), write: fieldSetter(path) })),
   );
 
-  const merge = (item: Item, outputs: Item[][]): Item =>
+  const merge = (item: Item, outputs: Item[][], isReplaced: boolean): Item =>
     outputs.reduce((merged, [output], index) => {
       if (!output) return merged;
       const named = Object.entries(output.scope).filter(([name, value]) => value !== item.scope[name]);
-      const copied = (replaces ? [] : copiers[index]).reduce((record, { read, write }) => {
+      const copied = (isReplaced ? [] : copiers[index]).reduce((record, { read, write }) => {
         const json = read(output);
         return json === read(item) ? record : record.with({ text: write(record, json) });
       }, merged);
@@ -52,8 +52,9 @@ async function sideBySide(branches: Setting, { compile, policy }: StepContext): 
         flows[index].run(start, within(inner, index)),
       );
       const result = arrayOf(outputs.map(([output]) => output?.result));
-      const merged = merge(item, outputs);
-      return [merged.with({ text: replaces ? result : merged.text, result })];
+      const isReplaced = outputs.some(([output], index) => flows[index].replaces && output?.result !== undefined);
+      const merged = merge(item, outputs, isReplaced);
+      return [merged.with({ text: isReplaced ? result : merged.text, result })];
     },
   };
 }

@@ -87,6 +87,15 @@ outputs: { a: "\${a}" }`);
     expect((await box.sh(box.resume)).records).toEqual([{ a: 2 }]);
   });
 
+  test('keeps a skipped item out of a loop that the job went on from', async () => {
+    const box = await failed(`
+tasks:
+  - { name: a, each: [1, 2], onError: skip, iteratee: { exec: "(test -e fixed || test \${item} = 2) && echo \${item}" }, post: { exec: "true" } }
+  - ${GATE}
+outputs: { a: "\${a}" }`);
+    expect((await box.sh(box.resume)).records).toEqual([{ a: [2] }]);
+  });
+
   test('sets a finalized step up again', async () => {
     const box = await failed(
       'tasks: [{ exec: test -e fixed, pre: { exec: echo up >> log }, finalize: { exec: echo down >> log } }]',

@@ -25,6 +25,15 @@ test('the example handler makes slugs', async () => {
   expect(records).toEqual([{ slugs: ['hello-world', 'creme-brulee'] }]);
 });
 
+test('the exported types accept the example handler, and refuse a wrong one', async () => {
+  const slug = readFileSync(`${ROOT}recipes/handlers/slug.js`, 'utf8');
+  const box = project({ 'right.js': slug, 'wrong.js': slug.replace('words.join(separator)', 'words.length') });
+  const { stdout } = await box.sh(
+    `mkdir node_modules; ln -s ${ROOT} node_modules/pipeline; ${ROOT}node_modules/.bin/tsc --noEmit --strict --allowJs --checkJs *.js`,
+  );
+  expect(stdout).toMatch(/^wrong\.js.*not assignable/);
+});
+
 test.each(['', 'abc'.repeat(100)])('split and stitch leaves just the result, and overwrites none', async (text) => {
   const box = project({ "it's a $file": text });
   const command = `pipeline run ${ROOT}recipes/split-and-stitch.yml --local --input chunkBytes=64 --input file="$(ls | head -1)"`;

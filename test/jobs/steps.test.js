@@ -147,6 +147,19 @@ pipeline:
       ],
     ],
     [
+      'the record as it was, after inner steps without a result',
+      `
+pipeline:
+  - pull: in.ndjson
+  - { each: [1, 2], iteratee: { exec: "true" } }
+  - parallel: [{ exec: "true" }, { var: "\${$meta.line}", as: line }]
+  - pick: id,line`,
+      [
+        { id: 1, line: 1 },
+        { id: 2, line: 2 },
+      ],
+    ],
+    [
       'the results of handlers',
       `
 handlers: { scale: ./scale.mjs }
@@ -223,7 +236,7 @@ test('a failed item is named, and starts no more', async () => {
   });
   const { status, stderr } = await box.sh('pipeline run r.yml');
   expect([status, box.lines('log')]).toEqual([1, ['1', '2']]);
-  expect(stderr).toMatch(/item 2: the command exited with status 1/);
+  expect(stderr).toMatch(/item 2: exec \(r\.yml:1\): the command exited with status 1/);
 });
 
 test('skip leaves an item out of a loop', async () => {
@@ -244,6 +257,21 @@ test('a timeout aborts the signal of a handler', async () => {
   const { status, stderr } = await run('handlers: { hang: hang.mjs }\ntasks: [{ type: hang, timeout: 50ms }]');
   expect(status).toBe(1);
   expect(stderr).toMatch(/aborted.*timed out/s);
+});
+
+test('a handler whose promise never settles fails the job', async () => {
+  const { status, stderr } = await run('handlers: { hang: hang.mjs }\ntasks: [{ type: hang }]');
+  expect([status, stderr]).toEqual([1, expect.stringContaining('never settles')]);
+});
+
+test('a dead letter from a loop names its record and element', async () => {
+  const box = project({
+    ...FILES,
+    'r.yml': 'pipeline: [{ pull: in.ndjson }, { each: parts, iteratee: { fail: x, deadLetter: dead.ndjson } }]',
+  });
+  expect((await box.sh('pipeline run r.yml')).status).toBe(3);
+  const places = box.lines('dead.ndjson').map((line) => JSON.parse(line).place);
+  expect(places).toEqual(['in.ndjson:1, item 1', 'in.ndjson:1, item 2']);
 });
 
 test('rest calls a service', async () => {

@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Writable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
-import type { Cancel } from '../../core/cancel.ts';
+import { Cancel } from '../../core/cancel.ts';
 import { causeOf, Failure, UsageError } from '../../core/errors.ts';
 import { writeStderr } from '../../core/stderr.ts';
 import { type Json, parse, stringify } from '../../json/values.ts';
@@ -15,10 +15,17 @@ export type UserFunction = (input: unknown, context: object) => unknown;
 // Stdout carries records and nothing else, so what user code logs goes to stderr.
 globalThis.console = new Console(new Writable({ write: (chunk, _, done) => done(void writeStderr(chunk)) }));
 
+// With nothing left to wait for, Node would exit with status 0 in the middle of the run.
+const stuck = new Cancel();
+process.on('beforeExit', () =>
+  stuck.cancel(new Failure('stuck', 'its promise never settles. Make it resolve or reject.', { fatal: true })),
+);
+
 /** The default export of a user's module. An edited file loads anew. */
 export async function loadFunction(path: string, place?: string): Promise<UserFunction> {
   if (!existsSync(path)) throw new UsageError(`cannot load ${path}: no such file.`, place);
-  const exports = await import(`${pathToFileURL(resolve(path))}?saved=${statSync(path).mtimeMs}`).catch((error) => {
+  const loading = import(`${pathToFileURL(resolve(path))}?saved=${statSync(path).mtimeMs}`);
+  const exports = await stuck.race(loading).catch((error) => {
     throw new UsageError(`cannot load ${path}: ${causeOf(error)}`, place);
   });
   if (typeof exports.default !== 'function')
@@ -36,9 +43,9 @@ export async function callFunction(
   const context = Object.defineProperty({ ...extra }, 'signal', { get: () => abort.signal, enumerable: true });
   try {
     const result = action(input, context);
-    return stringify(result instanceof Promise ? await abort.race(result) : result);
+    return stringify(result instanceof Promise ? await abort.race(stuck.race(result)) : result);
   } catch (error) {
-    throw abort.reason ?? new Failure('throw', causeOf(error), { transient: true });
+    throw abort.reason ?? stuck.reason ?? new Failure('throw', causeOf(error), { transient: true });
   }
 }
 
