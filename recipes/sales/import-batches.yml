@@ -9,4 +9,5 @@ pipeline:
   # Here $ is the list of payloads.
   - map: "{ count: $.length, orders: $ }"
   - push: ${warehouse}
+    method: POST
     retry: 2

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { httpServer } from '../support/http.js';
 import { numbered, until } from '../support/shell.js';
-import { idsOf, lacksBroker, range, useBroker } from './support.js';
+import { idsOf, lacksBroker, range, relay, useBroker } from './support.js';
 
 /** A service that refuses every request which holds the record with id 3. */
 async function pickyService() {
@@ -140,6 +140,17 @@ describe.skipIf(lacksBroker)('consuming', () => {
     await until(() => consumer.stderr.includes('created'));
     await sh('msg send $Q 5');
     expect(await consumer.done).toMatchObject({ status: 0, records: [5] });
+  });
+
+  test('a consumer that has lost its broker still stops on a signal', async () => {
+    const { start, queue } = await broker.shell([]);
+    const line = await relay(broker.port);
+    const consumer = start(`exec msg receive --queue $Q --url ${line.url} --grace 1h`);
+    await until(() => broker.consumers(queue));
+    line.close();
+    await until(() => consumer.stderr.includes('Reconnecting'));
+    consumer.kill('SIGTERM');
+    expect((await consumer.done).status).toBe(143);
   });
 
   test('a tap leaves no dead letters behind', async () => {

@@ -62,7 +62,7 @@ describe.skipIf(lacksBroker)('recipes on a broker', () => {
     ]);
   });
 
-  test.skip('a failure after message.ack does not bring the message back, and is reported', async () => {
+  test('a failure after message.ack does not bring the message back, and is reported', async () => {
     const { sh, write, queue } = await broker.shell(numbered(1));
     write(
       'r.yml',

@@ -76,11 +76,12 @@ export async function relay(port) {
   const cut = () => {
     for (const socket of sockets) socket.destroy();
   };
-  onTestFinished(() => {
+  const close = () => {
     server.close();
     cut();
-  });
-  return Object.assign(state, { url: `amqp://127.0.0.1:${server.address().port}`, cut });
+  };
+  onTestFinished(close);
+  return Object.assign(state, { url: `amqp://127.0.0.1:${server.address().port}`, cut, close });
 }
 
 /** A real SMTP server. Each mail is `{from, to, head, body}`, with the addresses of its envelope. */
