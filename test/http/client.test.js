@@ -148,6 +148,11 @@ describe('proxies and private authorities', () => {
     },
   );
 
+  test('a proxy variable that is no URL is named', async () => {
+    const { stderr } = await use('pull URL', (await httpServer()).url, { env: { http_proxy: 'http://[' } });
+    expect(stderr).toContain('$http_proxy is not a URL');
+  });
+
   test('a private authority is trusted only when named, through a tunnel too', async () => {
     const box = sandbox();
     await box.sh(

@@ -76,6 +76,20 @@ describe('pagination', () => {
     expect(server.requests[1].url).toBe(link[0] === '/' ? link : `/list${link}`);
   });
 
+  test.each([
+    ['ignores the page number', 'page:p', () => ({ data: [1], time: performance.now() }), [1]],
+    ['wraps around', 'page:p', ({ query }) => ({ data: [(query.p - 1) % 3] }), [0, 1, 2]],
+    [
+      'names empty pages for ever',
+      'cursor:p:next',
+      ({ query: { p = 0 } }) => ({ data: p === '2' ? [2] : [], next: Number(p) + 1 }),
+      [2],
+    ],
+  ])('an API that %s is a loop too, and nothing is repeated', async (_, how, handle, records) => {
+    const result = await sandbox().sh(`pull ${(await httpServer(handle)).url} --items data --paginate ${how}`);
+    expect(result).toMatchObject({ status: 1, records, stderr: expect.stringContaining('loop') });
+  });
+
   test('a link to another origin gets no credentials', async () => {
     const other = await httpServer();
     const server = await httpServer(() => ({ next: other.url }));

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createSecureContext, rootCertificates } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import { Failure } from '../../core/errors.ts';
 
 /** Node's own is among them, because naming any authority replaces those that Node has loaded. */
 const AUTHORITY_VARIABLES = ['CURL_CA_BUNDLE', 'SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'];
@@ -30,5 +31,7 @@ function trusting(ca: string): object | undefined {
 /** As in curl, the scheme may be left out. */
 function proxyIn(variable: string): string {
   const proxy = process.env[variable] ?? process.env[variable.toUpperCase()] ?? '';
-  return proxy === '' || proxy.includes('://') ? proxy : `http://${proxy}`;
+  const url = proxy === '' || proxy.includes('://') ? proxy : `http://${proxy}`;
+  if (url === '' || URL.canParse(url)) return url;
+  throw new Failure('proxy', `$${variable} is not a URL. Write it as http://HOST:PORT.`, { fatal: true });
 }

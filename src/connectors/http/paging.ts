@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Lines } from '../../engine/batch.ts';
 import type { Item } from '../../engine/item.ts';
 import type { Expression } from '../../expr/expression.ts';
 import { textOfValue } from '../../json/values.ts';
@@ -12,16 +13,23 @@ export interface PageFacts {
   request: HttpRequest;
   link: string;
   records: number;
+  /** A `while` has asked for the next page. */
+  isNextWanted: boolean;
   /** The page as a record, with `$response`. */
   item(): Item;
 }
+
+/** Some APIs give empty pages on the way, and others name a next page for ever. */
+const MOST_EMPTY_PAGES = 100;
 
 /** Walks the pages of one URL, and fails rather than go round in a circle. */
 export class Pager {
   /** What `${$page}` holds. */
   token: unknown;
   private readonly asked = new Set<string>();
-  private lastBody: string | undefined;
+  /** Hashes of the records on the first page and on the latest. */
+  private readonly contents: string[] = [];
+  private emptyInARow = 0;
 
   /** `render` makes the request for a token. With `carriesToken`, its URL or body has a place for it. */
   constructor(
@@ -35,22 +43,21 @@ export class Pager {
 
   first(): HttpRequest {
     const request = this.render(this.token);
-    const given = new URL(request.url).searchParams.get(this.how.parameter);
+    const given = URL.parse(request.url)?.searchParams.get(this.how.parameter);
     if (typeof this.token !== 'number') return this.ask(request);
     if (given && /^\d+$/.test(given)) this.token = Number(given);
     return this.ask(this.withToken());
   }
 
-  /** Fails on a page that only repeats the one before it, before its records are handed on. */
-  check(request: HttpRequest, body: string): void {
-    if (typeof this.token === 'number' && this.how.kind !== 'cursor' && body === this.lastBody) {
-      throw requestFailure(
-        request,
-        'paging',
-        `gave the same page again, so paging is in a loop. Does this API know "${this.how.parameter}"?`,
-      );
+  /** An API that ignores a page number, or wraps around, repeats a page. This fails before that one is handed on. */
+  check(request: HttpRequest, blocks: Lines[]): void {
+    if (this.how.kind !== 'page' && this.how.kind !== 'offset') return;
+    const content = blocks.reduce((hash, { bytes }) => hash.update(bytes), createHash('sha1')).digest('base64');
+    if (this.contents.includes(content)) {
+      const question = `Does this API know "${this.how.parameter}"?`;
+      throw requestFailure(request, 'paging', `gave the same page again, so paging is in a loop. ${question}`);
     }
-    this.lastBody = body;
+    this.contents[Math.min(this.contents.length, 1)] = content;
   }
 
   next(page: PageFacts): HttpRequest | undefined {
@@ -64,6 +71,11 @@ export class Pager {
     if (this.token === undefined || this.token === null || this.token === '' || this.token === false) return undefined;
     // Some APIs mark the end with an empty page that repeats its token.
     if (page.records === 0 && textOfValue(this.token) === textOfValue(previous)) return undefined;
+    this.emptyInARow = page.records === 0 && !page.isNextWanted ? this.emptyInARow + 1 : 0;
+    if (this.emptyInARow >= MOST_EMPTY_PAGES) {
+      const what = `gave empty page number ${MOST_EMPTY_PAGES} in a row, so paging looks like a loop. Say when to go on with --while.`;
+      throw requestFailure(page.request, 'paging', what);
+    }
     return this.ask(kind === 'cursor' ? this.withToken() : redirected(page.request, textOfValue(this.token)));
   }
 

@@ -113,7 +113,7 @@ export class HttpSource implements Source {
     };
     const chunks = new Lookahead(resumable(open, this.guard, this.site, outlet));
     await chunks.fillUntil(({ length }) => length > 0);
-    await this.emit(chunks, headers, request, 1, outlet);
+    await this.emit(this.blocksOf(chunks, headers, request, 1), outlet);
   }
 
   private async readPages(render: (item: Item) => HttpRequest, outlet: Outlet): Promise<void> {
@@ -133,18 +133,27 @@ export class HttpSource implements Source {
       if (Buffer.isBuffer(page)) {
         // The pages from here on were not read.
         this.tracker?.holdBack();
-        return void (await this.emit([page], {}, asked, number, outlet, asFallback(this.options, page)));
+        return this.emit(this.blocksOf([page], {}, asked, number, asFallback(this.options, page)), outlet);
       }
       const isEmpty = page.status >= 300 || /^(?:null|\{\s*\}|\[\s*\])?$/.test(page.bytes.trim());
-      if (!isEmpty) pager?.check(request, page.bytes);
-      const records: number = isEmpty
-        ? 0
-        : await this.emit([Buffer.from(page.bytes, 'latin1')], page.headers, request, number, outlet);
+      const blocks: Lines[] = [];
+      if (!isEmpty)
+        for await (const block of this.blocksOf([Buffer.from(page.bytes, 'latin1')], page.headers, asked, number))
+          blocks.push(block);
+      pager?.check(asked, blocks);
+      const records = blocks.reduce((sum, block) => sum + recordsIn(block), 0);
+      await this.emit(blocks, outlet);
       let seen: Item | undefined;
       const item = (): Item => (seen ??= this.pageAsItem(asked, page, pager?.token));
       if (this.expressions.while && !this.expressions.while.evaluate(item())) return;
       const answered: HttpRequest = page.url ? redirected(request, page.url) : request;
-      request = pager?.next({ request: answered, link: [page.headers.link ?? []].flat().join(', '), records, item });
+      request = pager?.next({
+        request: answered,
+        link: [page.headers.link ?? []].flat().join(', '),
+        records,
+        item,
+        isNextWanted: this.expressions.while !== undefined,
+      });
       // A limit further on gets the chance to spare the next request.
       await nextTurn();
     }
@@ -169,27 +178,25 @@ export class HttpSource implements Source {
     return this.base.with({ text: json }).seeing({ $page, $response: { status, headers, body: parse(json) } });
   }
 
-  /** Returns how many records there were. */
-  private async emit(
+  private blocksOf(
     chunks: Chunks,
     headers: IncomingHttpHeaders,
     request: HttpRequest,
     page: number,
-    outlet: Outlet,
     reading: ReadOptions = this.options,
-  ): Promise<number> {
+  ): AsyncIterable<Lines> {
     const url = shownUrl(request.url);
     const origin: Origin = { name: url, meta: { url, page } };
     const format = formatOf(contentTypeOf({ headers })) ?? formatOfName(url.replace(/[?#].*/s, ''));
     const options = { ...reading, encoding: reading.encoding ?? charsetOf({ headers }) };
-    let records = 0;
-    for await (const block of readRecords({ chunks, origin, impliedFormat: () => format }, options)) {
-      if (this.options.paginate)
-        records += block.numbers?.length ?? splitLines(block.bytes).filter((line) => line.trim()).length;
+    return readRecords({ chunks, origin, impliedFormat: () => format }, options);
+  }
+
+  private async emit(blocks: AsyncIterable<Lines> | Lines[], outlet: Outlet): Promise<void> {
+    for await (const block of blocks) {
       await outlet.emit(this.tracker ? batchOf(this.claimed(block, this.tracker)) : block);
-      if (outlet.closed.reason) break;
+      if (outlet.closed.reason) return;
     }
-    return records;
   }
 
   private claimed({ bytes, origin, numbers }: Lines, tracker: CursorTracker): Item[] {
@@ -200,6 +207,10 @@ export class HttpSource implements Source {
       return json === undefined ? tracker.claimBadLine(item) : (tracker.claim(item) ?? []);
     });
   }
+}
+
+function recordsIn({ numbers, bytes }: Lines): number {
+  return numbers?.length ?? splitLines(bytes).filter((line) => line.trim()).length;
 }
 
 function formatOf(contentType: string): ReadFormat | undefined {
