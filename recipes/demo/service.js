@@ -33,7 +33,7 @@ const ROUTES = {
   'GET /hello': () => ({ hello: 'world' }),
   'GET /orders': ({ query }) => {
     const page = Number(query.get('page') ?? 1);
-    return ORDERS.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+    return ORDERS.filter(({ id }) => id >= query.get('from')).slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
   },
   'GET /customers': ({ name }) => ({ tier: CUSTOMERS[name] ?? refuse(404, 'no such customer') }),
   // Two of every three requests fail, and those for order 4 all do.
