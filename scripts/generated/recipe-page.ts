@@ -1,11 +1,15 @@
-import { describeOption } from '../../src/cli/command.ts';
-import type { Options } from '../../src/core/options.ts';
+import { connectorGroups, describeOption } from '../../src/cli/command.ts';
+import type { Option, Options } from '../../src/core/options.ts';
 import { caseOptions } from '../../src/jobs/recipe-test.ts';
 import { batchOptions } from '../../src/policy/options.ts';
 import { inputOptions, outputOptions, recipeOptions } from '../../src/recipe/recipe.ts';
 import { defaultableOptions, placementOptions } from '../../src/recipe/spec.ts';
 import { STEPS } from '../../src/steps/index.ts';
+import { SOURCES } from '../../src/steps/pull.ts';
+import { SINKS } from '../../src/steps/push.ts';
 import { bold, entry, example, italic, type Page, page, paragraph, references, subheading } from './roff.ts';
+
+const CONNECTORS: Record<string, { name: string; options: Options }[]> = { pull: SOURCES, push: SINKS };
 
 const GRAMMAR = [
   'A recipe is a YAML file with one list of steps. If the first step is a source (pull or message.receive), the others run for each record, all at once. Otherwise the recipe is a job: its steps run once, and its outputs are printed as one JSON line.',
@@ -38,11 +42,24 @@ function keys(options: Options): string[] {
   });
 }
 
+function keysByConnector(options: Options, connectors: { name: string; options: Options }[]): string[] {
+  const isForAll = ([name]: [string, Option]): boolean => !connectors.some((connector) => name in connector.options);
+  return [
+    ...keys(Object.fromEntries(Object.entries(options).filter(isForAll))),
+    ...Object.entries(connectorGroups(connectors)).flatMap(([heading, group]) => [
+      paragraph(`${heading}:`),
+      '.RS 4',
+      ...keys(group),
+      '.RE',
+    ]),
+  ];
+}
+
 export function recipePage(): Page {
   const stepTypes = Object.entries(STEPS).flatMap(([type, { aliases = [], summary, options }]) => [
     subheading([type, ...aliases].join(', ')),
     paragraph(summary),
-    ...keys(options),
+    ...(CONNECTORS[type] ? keysByConnector(options, CONNECTORS[type]) : keys(options)),
   ]);
   return page(['pipeline-recipe'], 5, 'The format of recipes and their tests.', {
     DESCRIPTION: [...GRAMMAR.map(paragraph), example(EXAMPLE)],

@@ -39,6 +39,7 @@ export function page(names: string[], section: number, summary: string, sections
   const lines = [
     '.\\" Written by "npm run generate". Change the declarations in src/ instead.',
     `.TH ${names[0].toUpperCase()} ${section} ${RELEASE_DATE} "pipeline ${version}" "Pipeline Manual"`,
+    '.nr HY 0',
     '.nh',
     '.ad l',
     '.SH NAME',
