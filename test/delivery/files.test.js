@@ -36,6 +36,8 @@ describe('push FILE', () => {
     ['pull empty | push out', 0, ''],
     ['pull empty | (sleep 1; process --set a=1) | push out', 0, ''],
     ['cat two | process --filter false | push out', 0, ''],
+    ['push /dev/stderr < two 2>> out', 0, OLD + TWO],
+    [`bash -c 'pull two <(pull missing)' | push out`, 1, OLD],
     ['push out < empty', 0, ''],
     ['printf 1 > out; push out --append < two', 0, `1\n${TWO}`],
     ['ln -s out link; push link < two', 0, TWO],

@@ -116,6 +116,19 @@ describe('--state', () => {
     }
   });
 
+  test.each([
+    'pull a.log --state s | pull --items list',
+    'pull a.log --state s | pull /dev/stdin --items list',
+    `bash -c 'process --explode list <(pull a.log --state s)'`,
+    `pull a.log '*.log' --state s | process --explode list`,
+  ])('%s waits for the far end', async (script) => {
+    const box = sandbox();
+    box.write('a.log', [{ list: [1, 2] }, { list: [] }, { list: [3] }]);
+    expect((await box.sh(`${script} | push /dev/full`)).status).toBe(1);
+    expect((await box.sh(`${script} | push`)).records).toEqual([1, 2, 3]);
+    expect((await box.sh(`${script} | push`)).records).toEqual([]);
+  });
+
   test('it stays before a bad line', async () => {
     const box = sandbox();
     box.write('a.log', `${lines(1)}oops\n${lines(2)}`);
@@ -185,6 +198,21 @@ describe('--state', () => {
 });
 
 describe('--follow', () => {
+  test('misses no file of several quick rotations', async () => {
+    const box = sandbox();
+    box.write('a.log', lines(0));
+    const pull = box.start('exec pull a.log --follow --state s.json');
+    const descriptors = `/proc/${pull.pid}/fd`;
+    const isOpen = async () => (await box.sh(`ls -l ${descriptors}`)).stdout.includes('a.log\n');
+    for (const id of [1, 2, 3]) {
+      await until(isOpen);
+      rename('a.log', `a.log.${id}`)(box);
+      box.write('a.log', lines(id));
+    }
+    await until(() => pull.records.length === 4);
+    expect(idsOf(pull.records)).toEqual(range(4));
+  });
+
   test('survives rotation and truncation, and resumes from its state', async () => {
     const box = sandbox();
     box.write('a.log', lines(0));

@@ -61,7 +61,10 @@ export class IncrementalSource implements Source {
   async read(outlet: Outlet): Promise<undefined> {
     const { state, follow } = this.options;
     const { run, folder } = this.site;
-    const paths = await expandPaths(this.patterns, folder);
+    // A file has one mark, however many globs or links name it.
+    const paths = [
+      ...new Map((await expandPaths(this.patterns, folder)).map((path) => [inodeOf(path), path])).values(),
+    ];
     if (state) {
       this.state = new StateFile(inFolder(folder, state), 'files', run, () => ({ files: this.marks() }));
       this.earlier = this.state.saved.files ?? [];

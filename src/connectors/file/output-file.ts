@@ -24,6 +24,8 @@ import { isAlive } from '../../core/processes.ts';
 import { Byte } from '../../json/scan.ts';
 
 const HEAD_LENGTH = 256 * 1024;
+/** The file behind such a name belongs to whoever opened it. */
+const OPEN_DESCRIPTOR = /^\/(?:dev\/(?:stderr$|fd\/)|proc\/self\/fd\/)/;
 const sweptFolders = new Set<string>();
 
 /** One target file. It keeps no descriptor between writes, because a split may have more files than a process may open. */
@@ -47,7 +49,7 @@ export class OutputFile {
     if (stats?.isDirectory()) throw new Failure('file', `cannot write ${path}: it is a folder.`, { fatal: true });
     if (stats) accessSync(path, constants.W_OK);
     this.isGzip = /\.gz$/i.test(path);
-    this.isSpecial = stats !== undefined && !stats.isFile();
+    this.isSpecial = stats !== undefined && (!stats.isFile() || OPEN_DESCRIPTOR.test(path));
     this.hasContent = !this.isSpecial && (stats?.size ?? 0) > 0;
     this.target = stats?.isFile() ? realpathSync(path) : path;
     if (append || this.isSpecial) return;
@@ -91,7 +93,7 @@ export class OutputFile {
   async write(plain: Buffer): Promise<void> {
     const bytes = this.isGzip ? await gzip(plain) : plain;
     if (this.isSpecial) {
-      this.handle ??= await open(this.target, 'w');
+      this.handle ??= await open(this.path, 'a');
       return this.handle.writeFile(bytes);
     }
     const descriptor = openSync(this.draft ?? this.target, 'a');
@@ -108,7 +110,7 @@ export class OutputFile {
   }
 
   async sync(): Promise<void> {
-    if (this.isSpecial) return;
+    if (this.isSpecial) return (await this.handle?.stat())?.isFile() ? this.handle?.datasync() : undefined;
     const file = await open(this.draft ?? this.target, 'a');
     await file.datasync().finally(() => file.close());
     if (this.draft || this.isListed) return;

@@ -4,7 +4,9 @@ import { Failure } from '../../core/errors.ts';
 import { type Batch, batchOf, joinLines, type Lines } from '../../engine/batch.ts';
 import { recycle } from '../../engine/blocks.ts';
 import { COMPLETE, type Ending, type Outlet, type Source } from '../../engine/contracts.ts';
+import type { Item } from '../../engine/item.ts';
 import type { Run } from '../../engine/run.ts';
+import { failed } from '../../engine/stage.ts';
 import type { ReadOptions } from '../../formats/options.ts';
 import { decodeLines } from '../../formats/problem.ts';
 import { readRecords } from '../../formats/read.ts';
@@ -23,7 +25,7 @@ const BROKEN = new Failure(
 
 /** Reads stdin, and with it the links of any of our commands that write into the same pipe. */
 export class StdinSource implements Source {
-  private readonly prefix = (pipePrefix(0) && folderIsPrivate() && pipePrefix(0)) || undefined;
+  private readonly prefix: string | undefined;
   private listener: LinkListener | undefined;
   private turn: Promise<void> = Promise.resolve();
   private readonly stopReading = new Cancel();
@@ -38,19 +40,18 @@ export class StdinSource implements Source {
     private readonly run: Run,
     /** Makes a record of each line, where lines need not be JSON. */
     private readonly recordOf?: (line: string) => string,
+    private readonly descriptor = 0,
   ) {
-    Object.assign(run.input, { rereadable: false, isTyped: isatty(0) });
+    const prefix = pipePrefix(descriptor);
+    this.prefix = prefix && folderIsPrivate() ? prefix : undefined;
+    Object.assign(run.input, { rereadable: false, isTyped: isatty(descriptor) });
   }
 
   async read(outlet: Outlet): Promise<Ending | undefined> {
     const { run, prefix } = this;
-    const { format = 'ndjson', items } = this.options;
-    if (prefix && format === 'ndjson' && !items) {
+    if (prefix && this.options.format !== 'csv' && this.options.format !== 'tsv') {
       this.listener = new LinkListener(prefix, run, {
-        records: async (records) => {
-          Object.assign(run.input, { consumes: true, rereadable: false });
-          if (records.length > 0) await this.emit(batchOf(records), outlet);
-        },
+        records: (records) => this.emitLinked(records, outlet).catch((error) => outlet.finish(failed(error))),
         flush: () => this.inTurn(async () => outlet.flush()),
       });
       // A signal must not cut this short: reading the pipe would make such a writer ack its record.
@@ -87,6 +88,15 @@ export class StdinSource implements Source {
     }
   }
 
+  private async emitLinked(records: Item[], outlet: Outlet): Promise<void> {
+    const { options, run } = this;
+    Object.assign(run.input, { consumes: true, rereadable: false });
+    if (records.length === 0) return;
+    if (!options.items && (options.format ?? 'ndjson') === 'ndjson') return this.emit(batchOf(records), outlet);
+    const { reread } = await import('./reread.ts');
+    for await (const items of reread(records, options, run)) await this.emit(batchOf(items), outlet);
+  }
+
   /** A writer that waits for receipts cannot close the pipe, so a step that needs the end must take its word for it. */
   private async untilEnd(listener: LinkListener, pipe: Promise<void>): Promise<void> {
     let failure: unknown;
@@ -111,7 +121,7 @@ export class StdinSource implements Source {
   }
 
   private async readPipe(outlet: Outlet): Promise<void> {
-    const input = new DescriptorInput(0, this.stopReading);
+    const input = new DescriptorInput(this.descriptor, this.stopReading);
     const { size } = input;
     if (size)
       Object.assign(this.run.input, { bytes: size, rereadable: true, fractionRead: () => input.bytesRead / size });
