@@ -20,10 +20,17 @@ export function retry(options: RetryOptions, counters: Counters, waiting: Stopwa
     !facts.fatal && (retryOn && facts.status !== undefined ? retryOn.includes(facts.status) : facts.transient === true);
   return (next) => (request, attempt) =>
     pRetry(
-      (attempts) =>
-        next(request, attempt).catch((error) => {
+      async (attempts) => {
+        // One record's wait costs nothing while others are being tried.
+        waiting.hold();
+        try {
+          return await next(request, attempt);
+        } catch (error) {
           throw toFailure(error).with({ attempts });
-        }),
+        } finally {
+          waiting.release();
+        }
+      },
       {
         retries,
         // The library knows neither linear backoff nor Retry-After, so the waiting is ours.

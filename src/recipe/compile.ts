@@ -51,7 +51,12 @@ export async function compileStep(setting: Setting, environment: Environment): P
   compilation.warnings.push(
     ...idleOptions(spec.definition.options, spec.own, spec.common),
     ...idleOptions(commonOptions, spec.common, environment.defaults),
-    ...misplacedOptions(spec, step, policies.isRemote || !(compilation.hooks.remote && context.policy.node)),
+    ...misplacedOptions(
+      spec,
+      step,
+      policies.isRemote || !(compilation.hooks.remote && context.policy.node),
+      context.isCheck,
+    ),
   );
   const { language, guard, compile } = context;
   const { options } = policies;

@@ -45,7 +45,7 @@ export class StepPolicies {
       // A test has no use for real waits.
       options: hooks.standIn ? { ...options, delay: 0, throttle: undefined } : options,
       folder: recipe.folder,
-      kind: isControl ? stats.name : spec.type,
+      kind: isControl ? stats.name : `${spec.type} ${spec.own.get('expect')?.value ?? ''}`,
       waits: stats,
       slots: isControl ? [] : this.slots(),
       permits: this.shared('throttle', () => new Slots(options.throttle?.count ?? 0, run.counters)),

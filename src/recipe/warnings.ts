@@ -10,7 +10,12 @@ const FOR_CALLS = [...Object.keys(policyOptions), ...Object.keys(batchOptions), 
 const FOR_TASKS = ['name', 'as', 'else', 'lazy', 'pre', 'post', 'finalize'];
 
 /** Warns of options that this kind of step ignores, and refuses those that it would get wrong. */
-export function misplacedOptions({ type, own, common }: StepSpec, step: Step, nodeIsUsed: boolean): string[] {
+export function misplacedOptions(
+  { type, own, common }: StepSpec,
+  step: Step,
+  nodeIsUsed: boolean,
+  isCheck: boolean,
+): string[] {
   const placeOf = (name: string): string | undefined => common.get(name)?.keyPlace ?? common.get(name)?.place;
   const refuse = (names: string[], reason: string): void => {
     const name = names.find((option) => common.has(option));
@@ -24,6 +29,8 @@ export function misplacedOptions({ type, own, common }: StepSpec, step: Step, no
 
   if (step.kind === 'source' && own.has('state')) refuse(['cache'], 'together with "state"');
 
+  // A check cannot tell whether a target that an input starts is a file or a URL.
+  if (isCheck && step.kind === 'sink' && String(own.get('target')?.value).startsWith('${')) return [];
   const ignored = {
     call: nodeIsUsed ? [] : ['node'],
     control: ['node'],

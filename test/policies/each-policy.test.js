@@ -227,6 +227,12 @@ test('a cache keeps no failure, tells headers apart, and its hits pass an open b
   expect(records.map(({ value, error }) => value ?? error.code)).toEqual([1, 'http', 'http', 1, 'breaker']);
 });
 
+test('a cached answer does not get past a new --expect', async () => {
+  const [box, { url }] = [sandbox(), await httpServer(() => ({ ok: false }))];
+  const pull = `pull ${url} --cache 1h --cache-dir cache`;
+  expect(await box.sh(`${pull}; ${pull} --expect ok`)).toMatchObject({ status: 1, records: [{ ok: false }] });
+});
+
 test('bad lines and failing expressions are dead-lettered too, to a URL as well', async () => {
   const server = await httpServer();
   const input = '{"a":"1"}\nnot json\n{"a":"{"}\n';

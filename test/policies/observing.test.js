@@ -18,6 +18,16 @@ test.each([
   expect(JSON.parse(box.read('stats.json'))).toMatchObject({ version: 1, records: { read: 4, delivered: 3 } });
 });
 
+test('waits between retries are blamed only when no call runs meanwhile', async () => {
+  const advice = async (command) => {
+    const script = `process --exec '${command}' --retry 1 --delay 2s --concurrency 2 --on-error skip --stats`;
+    return (await sandbox().sh(script, { input: numbered(2) })).stderr;
+  };
+  const [idle, working] = await Promise.all([advice('false'), advice('[ ${id} = 1 ] && sleep 2')]);
+  expect(idle).toContain('Lower --delay');
+  expect(working).toContain('Raise --concurrency');
+});
+
 test('/metrics gives JSON, and Prometheus text to a scraper', async () => {
   const [server, port] = [await failingFirst(1), await freePort()];
   const flags = `--cache 1h --retry 1 --delay 1ms --throttle 2/1h --concurrency 2 --metrics ${port}`;
