@@ -122,6 +122,7 @@ for (const [name, open] of Object.entries(SOURCES)) {
     test.skipIf(cannotConsume)('lets go of records once they are delivered, and no sooner', async () => {
       const { box, consuming } = await setUp();
       await box.sh(`pull ${consuming} | push --exec true --dry-run`);
+      await box.sh(`pull ${consuming} | process --map '$' | push --exec true --dry-run`);
       await box.sh(`pull ${consuming} | process --map '$' | push --exec 'kill -9 $PPID'`);
       for (const _ of ['delivers', 'repeats nothing']) {
         expect(await box.sh(`pull ${consuming} | push out --append`)).toMatchObject({ status: 0, stderr: '' });
