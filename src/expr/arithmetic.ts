@@ -8,6 +8,7 @@ import {
   toBigInt,
   toNumeric,
 } from '../json/exact.ts';
+import { identity } from '../json/values.ts';
 
 const isExact = (value: unknown): value is ExactNumber => typeof value === 'object' && value instanceof ExactNumber;
 
@@ -23,6 +24,10 @@ const needsCompare = (a: unknown, b: unknown): boolean =>
   typeof a === 'string' && typeof b === 'string'
     ? numberText(a) !== undefined && numberText(b) !== undefined
     : isExact(a) || isExact(b);
+
+/** For `tags == []`, which JavaScript would never find true. */
+const haveSameContent = (a: unknown, b: unknown): boolean =>
+  typeof a === 'object' && typeof b === 'object' && identity(a) === identity(b);
 
 /** Whole numbers stay exact at any size. Anything else is `approximate`, as in JavaScript. */
 function whole(
@@ -44,8 +49,9 @@ const overflows = (result: unknown): boolean =>
 export const arithmetic = {
   strictEqual: (a: unknown, b: unknown): boolean =>
     a === b || ((isExact(a) || isExact(b)) && typeof a !== 'string' && typeof b !== 'string' && compare(a, b) === 0),
-  // biome-ignore lint/suspicious/noDoubleEquals: this is the user's ==
-  equal: (a: unknown, b: unknown): boolean => (isExact(a) || isExact(b) ? compare(a, b) === 0 : a == b),
+  equal: (a: unknown, b: unknown): boolean =>
+    // biome-ignore lint/suspicious/noDoubleEquals: this is the user's ==
+    isExact(a) || isExact(b) ? compare(a, b) === 0 : a == b || haveSameContent(a, b),
   less: (a: number, b: number): boolean => (needsCompare(a, b) ? compare(a, b) < 0 : a < b),
   atMost: (a: number, b: number): boolean => (needsCompare(a, b) ? compare(a, b) <= 0 : a <= b),
   greater: (a: number, b: number): boolean => (needsCompare(a, b) ? compare(a, b) > 0 : a > b),

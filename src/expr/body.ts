@@ -1,6 +1,6 @@
 import type { Setting } from '../core/options.ts';
 import type { Item } from '../engine/item.ts';
-import { stringify, textOfValue } from '../json/values.ts';
+import { textOfValue } from '../json/values.ts';
 import type { Language } from './language.ts';
 import type { Template } from './template.ts';
 
@@ -47,10 +47,12 @@ function escaperFor(contentType: string): (value: unknown) => string {
 export function jsonFiller(template: Template): (item: Item) => string {
   if (template.source === '${$}') return (item) => item.text;
   let quotes = 0;
-  const writers = template.holes.map((hole, index): ((value: unknown) => string) => {
+  const writers = template.holes.map((hole, index): ((value: unknown, item: Item) => string) => {
     quotes += template.literals[index].replace(/\\./gs, '').split('"').length - 1;
     if (quotes % 2 === 1) return (value) => JSON.stringify(textOfValue(value)).slice(1, -1);
-    return /^JSON\.stringify\([^()]*\)$/.test(hole.source) ? textOfValue : (value) => stringify(value) ?? 'null';
+    return /^JSON\.stringify\([^()]*\)$/.test(hole.source)
+      ? textOfValue
+      : (value, item) => hole.json(item, value) ?? 'null';
   });
-  return (item) => template.fill(item, (value, index) => writers[index](value));
+  return (item) => template.fill(item, (value, index) => writers[index](value, item));
 }

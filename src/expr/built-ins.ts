@@ -33,6 +33,10 @@ class NumberSet extends Set<unknown> {
     return super.has(this.shared(value));
   }
 
+  toJSON(): unknown[] {
+    return [...this];
+  }
+
   private shared(value: unknown): unknown {
     if (!(value instanceof ExactNumber)) return value;
     this.exact ??= new Map();

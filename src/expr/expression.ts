@@ -2,6 +2,7 @@ import type { AnyNode } from 'acorn';
 import { placed } from '../core/options.ts';
 import type { Path } from '../core/path.ts';
 import type { Item } from '../engine/item.ts';
+import { childrenOf, elementsOf } from '../json/text.ts';
 import { type Json, stringify } from '../json/values.ts';
 import { expressionFailure, LazyVariable, runtime } from './runtime.ts';
 import { staticKey, unwrap } from './syntax.ts';
@@ -18,6 +19,11 @@ export interface Surroundings {
 }
 
 const NO_READER: Reader = { field: () => '', variable: () => '', meta: () => '', call: undefined };
+
+function childOf(json: Json | undefined, key: string): Json | undefined {
+  if (json?.[0] === '[') return elementsOf(json)[Number(key)];
+  return json?.[0] === '{' ? childrenOf(json).findLast(([name]) => name === key)?.[1] : undefined;
+}
 
 export class Expression {
   private compiled: ((item: Item) => unknown) | undefined;
@@ -113,7 +119,8 @@ export class Expression {
     return new Function('$$', '$$note', `return ($$item) => ${code}`)(runtime, note);
   }
 
-  json(item: Item): Json | undefined {
-    return this.source === '$' ? item.text : stringify(this.evaluate(item));
+  /** A field that is only copied keeps its spelling. `value` spares evaluating it again. */
+  json(item: Item, value = this.source === '$' ? undefined : this.evaluate(item)): Json | undefined {
+    return (typeof value !== 'string' && this.path?.reduce(childOf, item.text)) || stringify(value);
   }
 }

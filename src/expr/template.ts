@@ -1,6 +1,6 @@
 import { Failure } from '../core/errors.ts';
 import type { Item } from '../engine/item.ts';
-import { type Json, stringify, textOfValue } from '../json/values.ts';
+import { type Json, textOfValue } from '../json/values.ts';
 import { Expression, type Surroundings } from './expression.ts';
 import { runtime } from './runtime.ts';
 import { parseAt } from './syntax.ts';
@@ -60,7 +60,10 @@ export class Template {
   }
 
   json(item: Item): Json {
-    return this.source === '${$}' ? item.text : (stringify(this.value(item)) ?? 'null');
+    if (this.source === '${$}') return item.text;
+    return this.isWhole
+      ? (this.holes[0].json(item, this.holeValue(0, item)) ?? 'null')
+      : JSON.stringify(this.fill(item));
   }
 
   /** An expression with the same value. */

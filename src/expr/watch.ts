@@ -32,5 +32,8 @@ export function nearestField(record: Json, path: Path): string {
   let depth = 0;
   while (depth < path.length - 1 && member(holder, path[depth]) !== undefined) holder = member(holder, path[depth++]);
   const names = isObject(holder) ? Object.keys(holder) : [];
+  const longer = names.find((name) => name.startsWith(`${path[depth]}-`) || name.startsWith(`${path[depth]} `));
+  if (longer)
+    return ` For the field "${longer}", write ${formatPath(path.slice(0, depth)) || '$'}[${JSON.stringify(longer)}].`;
   return didYouMean(path[depth], names).replace(/"(.*)"/, (_, name) => `"${formatPath(path.with(depth, name))}"`);
 }

@@ -49,5 +49,11 @@ export function columnsOf(records: Cells[]): string[] {
   for (const cells of records)
     for (const [name, cell] of cells) if (!filled.get(name)) filled.set(name, cell !== undefined);
   const names = [...filled.keys()];
-  return names.filter((name) => filled.get(name) || !names.some((other) => other.startsWith(`${name}.`)));
+  const parents = parentsOf(names);
+  return names.filter((name) => filled.get(name) || !parents.has(name));
+}
+
+/** `a` and `a.b` for the column `a.b.c`. */
+export function parentsOf(columns: string[]): Set<string> {
+  return new Set(columns.flatMap((name) => [...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index))));
 }

@@ -44,6 +44,7 @@ function readablePart(block: Buffer): number {
 class TableReader {
   line = 1;
   private pending = '';
+  private hasRepeatedHeader = false;
   /** A row that spans many blocks is parsed again only each time it has doubled. */
   private parseAt = 0;
   private dialect: Dialect | undefined;
@@ -87,12 +88,11 @@ class TableReader {
       skipped.reduce((length, line) => length + line.length + 1, 0),
       newline === '\r' ? -1 : undefined,
     );
-    if (!isLast && newline === '\n' && !/\S.*\r?\n\s*\S/.test(table.slice(0, 2 ** 20)) && table.length < 2 ** 20)
-      return undefined;
+    if (!isLast && newline === '\n' && table.length < 2 ** 20 && !table.trim().includes('\n')) return undefined;
     this.pending = table;
     this.line += skipped.length;
     const found = delimiter ?? hinted ?? findDelimiter(table, newline, format === 'tsv' ? '\t' : ',');
-    return { newline, delimiter: found, isPadded: isPadded(table, found) };
+    return { newline, delimiter: found, isPadded: isPadded(table, found), literalQuotes: this.options.literalQuotes };
   }
 
   private takeHeader(rows: TableRow[]): TableRow[] {
@@ -123,11 +123,12 @@ class TableReader {
     return rows.slice(start + 1);
   }
 
-  private toRecord({ cells, problem }: TableRow): string {
+  private toRecord({ cells, line, problem }: TableRow): string {
     const columns = this.columns ?? [];
     try {
       if (problem) throw new Failure('csv', problem);
       if (cells.length !== columns.length) this.checkWidth(cells);
+      if (columns.length > 1 && cells[1] === columns[1].name) this.noteRepeatedHeader(cells, line);
       let record = '';
       for (let index = 0; index < columns.length; index++) {
         const { label, name, isNumber, isNamed } = columns[index];
@@ -140,6 +141,14 @@ class TableReader {
     } catch (error) {
       return problemLine(this.origin, toFailure(error), cells.join(this.dialect?.delimiter));
     }
+  }
+
+  private noteRepeatedHeader(cells: string[], line: number): void {
+    if (this.hasRepeatedHeader || !this.columns?.every(({ name }, index) => cells[index]?.trim() === name)) return;
+    this.hasRepeatedHeader = true;
+    say(
+      `warning: ${this.origin.name}:${line} repeats the header, and is read as a record. Name files instead of joining them.`,
+    );
   }
 
   /** Empty cells past the last named column, or their lack, change nothing. */

@@ -11,11 +11,13 @@ export interface Dialect {
   newline: '\n' | '\r';
   /** Spaces after a delimiter are layout, as in `a, b`. */
   isPadded?: boolean;
+  literalQuotes?: boolean;
 }
 
 const QUOTE_PROBLEMS: Record<string, string> = {
-  MissingQuotes: 'a quoted cell is never closed.',
-  InvalidQuotes: 'a quoted cell has text after its closing quote. Write a quote inside a cell as "".',
+  MissingQuotes: 'a quoted cell is never closed. If quotes are plain text here, add --literal-quotes.',
+  InvalidQuotes:
+    'a quoted cell has text after its closing quote. Write a quote inside a cell as "", or add --literal-quotes.',
 };
 
 export interface ParsedRows {
@@ -28,16 +30,16 @@ export interface ParsedRows {
 /** Splits whole lines of text into rows, and leaves out the empty ones. */
 export function parseRows(
   written: string,
-  { delimiter, newline, isPadded }: Dialect,
+  { delimiter, newline, isPadded, literalQuotes }: Dialect,
   firstLine: number,
   isLast: boolean,
 ): ParsedRows {
   const text = isPadded ? written.replace(paddingAfter(delimiter), '$1') : written;
-  const { data, errors, meta }: Papa.ParseResult<string[]> = new Papa.Parser({ delimiter, newline }).parse(
-    text,
-    0,
-    !isLast,
-  );
+  const { data, errors, meta }: Papa.ParseResult<string[]> = new Papa.Parser({
+    delimiter,
+    newline,
+    fastMode: literalQuotes || undefined,
+  }).parse(text, 0, !isLast);
   const problems = new Map(errors.map(({ row, code }) => [row, QUOTE_PROBLEMS[code]]));
   const hasQuotes = text.includes('"');
   const rows: TableRow[] = [];

@@ -1,5 +1,5 @@
 import { Failure } from '../core/errors.ts';
-import { type Cells, columnsOf } from './cells.ts';
+import { type Cells, columnsOf, parentsOf } from './cells.ts';
 import type { WriteOptions } from './options.ts';
 import type { TableWriter } from './write.ts';
 
@@ -17,6 +17,7 @@ const SUSPECT = /[",;|\t\r\n]|^[\s=+@-]|\s$/;
 export class CsvWriter implements TableWriter {
   whole: ReadonlySet<string> | undefined;
   private readonly layout: Layout;
+  private known: Set<string> | undefined;
 
   constructor(
     private readonly options: WriteOptions,
@@ -32,9 +33,8 @@ export class CsvWriter implements TableWriter {
     if (this.existing) return '';
     if (!this.options.columns) layout.columns = columnsOf(records);
     // A column that began as null takes a later object whole.
-    this.whole = new Set(
-      layout.columns.filter((name) => !layout.columns.some((other) => other.startsWith(`${name}.`))),
-    );
+    const parents = parentsOf(layout.columns);
+    this.whole = new Set(layout.columns.filter((name) => !parents.has(name)));
     return layout.columns.length > 0 ? this.line((name) => name) : '';
   }
 
@@ -50,9 +50,9 @@ export class CsvWriter implements TableWriter {
   }
 
   private checkNothingIsDropped(cells: Cells): void {
-    const { columns } = this.layout;
+    this.known ??= new Set(this.layout.columns);
     for (const [name, cell] of cells) {
-      if (cell === undefined || columns.includes(name) || this.options.columns?.includes(name) === false) continue;
+      if (cell === undefined || this.known.has(name) || this.options.columns?.includes(name) === false) continue;
       throw new Failure(
         'csv',
         `"${name}" is a new column that the header lacks. List the columns to write with --columns.`,

@@ -35,6 +35,7 @@ export const readOptions = {
   items: field({ help: 'Where the list of records is in a JSON document.' }),
   delimiter: delimiter({ help: 'CSV delimiter. By default a comma, semicolon, tab or bar, whichever fits.' }),
   skipLines: count({ help: 'Lines to skip above the CSV header.' }),
+  literalQuotes: toggle({ help: 'Quotes in CSV or TSV cells are plain text, as in many database dumps.' }),
   numbers: words({ help: 'CSV columns to read as numbers. Other cells stay text.' }),
   decimal: choice(['.', ','], {
     needs: ['numbers'],

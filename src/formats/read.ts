@@ -1,4 +1,5 @@
 import { Failure, toFailure } from '../core/errors.ts';
+import { kebabCase } from '../core/text.ts';
 import { joinLines, type Lines } from '../engine/batch.ts';
 import type { Origin } from '../engine/item.ts';
 import { toJson } from '../json/text.ts';
@@ -38,6 +39,9 @@ export async function* readRecords(input: ByteInput, options: Partial<ReadOption
     else if (format === 'ndjson') origin.hint = '. If a value may span lines, add --format json.';
     if (options.items && format !== 'json' && format !== 'ndjson')
       throw new Failure('usage', `--items needs JSON, and this is ${format}.`);
+    const tableOption = tableOptionIn(options);
+    if (tableOption && options.format && !format.endsWith('sv'))
+      throw new Failure('usage', `--${kebabCase(tableOption)} needs csv or tsv, and this is ${format}.`);
 
     if (format === 'json' || options.items) {
       yield* (await import('./json-document.ts')).readDocuments(
@@ -62,7 +66,11 @@ export async function* readRecords(input: ByteInput, options: Partial<ReadOption
 function formatOfOptions(options: Partial<ReadOptions>, implied: ReadFormat | undefined): ReadFormat | undefined {
   if (implied) return implied;
   if (options.items) return 'json';
-  return options.delimiter || options.numbers ? 'csv' : undefined;
+  return tableOptionIn(options) ? 'csv' : undefined;
+}
+
+function tableOptionIn(options: Partial<ReadOptions>): string | undefined {
+  return (['delimiter', 'numbers', 'skipLines', 'literalQuotes'] as const).find((name) => options[name] !== undefined);
 }
 
 /** Pretty-printed JSON, or one line that is a list of objects: what `jq .` and `curl` give. */

@@ -1,7 +1,9 @@
 import { type Failure, toFailure } from '../core/errors.ts';
+import { didYouMean } from '../core/nearest.ts';
+import { say } from '../core/stderr.ts';
 import { type Batch, bytesOf, splitLines } from '../engine/batch.ts';
 import type { Json } from '../json/values.ts';
-import { type Cells, cellsOf } from './cells.ts';
+import { type Cells, cellsOf, columnsOf } from './cells.ts';
 import { CsvWriter } from './csv-writer.ts';
 import type { WriteOptions } from './options.ts';
 
@@ -38,11 +40,11 @@ export async function createEncoder(options: WriteOptions, existing?: string): P
   if (format === 'table') {
     // The package is an ES module, whose default export a static import in the CommonJS bundle would miss.
     const [{ AlignedWriter }, widths] = await Promise.all([import('./table-writer.ts'), import('string-width')]);
-    return tabular(new AlignedWriter(options.columns, widths.default));
+    return tabular(new AlignedWriter(options.columns, widths.default), options);
   }
   if (!isTabular(format)) return { encode: bytesOf, end: () => '' };
   const layout = existing ? (await import('./csv-existing.ts')).layoutOf(existing, options) : undefined;
-  return tabular(new CsvWriter(options, layout));
+  return tabular(new CsvWriter(options, layout), options);
 }
 
 function textsOf(batch: Batch): Json[] {
@@ -61,7 +63,20 @@ function jsonArray(): Encoder {
   };
 }
 
-function tabular(writer: TableWriter): Encoder {
+/** Files that a template splits share their columns, and so their warnings. */
+const warnedOf = new Set<string>();
+
+function warnOfTypos(chosen: string[], present: string[]): void {
+  const others = present.filter((name) => !chosen.includes(name));
+  for (const name of chosen) {
+    const hint = present.includes(name) || warnedOf.has(name) ? '' : didYouMean(name, others);
+    if (!hint) continue;
+    warnedOf.add(name);
+    say(`warning: --columns: the first records have no "${name}".${hint}`);
+  }
+}
+
+function tabular(writer: TableWriter, { columns = [] }: WriteOptions): Encoder {
   let isFirst = true;
   const sample = (texts: Json[]): Cells[] =>
     texts.flatMap((text) => {
@@ -71,10 +86,14 @@ function tabular(writer: TableWriter): Encoder {
         return []; // It is rejected in its turn.
       }
     });
+  const header = (records: Cells[]): string => {
+    if (columns.length > 0) warnOfTypos(columns, columnsOf(records));
+    return writer.header(records);
+  };
   return {
     encode(batch, reject) {
       const texts = textsOf(batch);
-      let output = isFirst ? writer.header(sample(texts.slice(0, HEADER_RECORDS))) : '';
+      let output = isFirst ? header(sample(texts.slice(0, HEADER_RECORDS))) : '';
       isFirst = false;
       for (let index = 0; index < texts.length; index++) {
         try {

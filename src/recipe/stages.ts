@@ -113,7 +113,7 @@ export class StageBuilder {
       fusing
         .filter(({ fused, compiled }) => fused.step === compiled.step)
         .map(({ compiled }) => compiled.label)
-        .join(', ') || 'parse',
+        .join(', ') || (isUnchecked ? 'parse' : `keys for ${owners[0].label}`),
     );
     this.stages.push({ stats, open: (outlet) => new FusedOperator(fusion, handle, outlet, run) });
     this.fusing = [];

@@ -13,7 +13,7 @@ import type { Reader } from '../expr/translate.ts';
 import { folds } from '../fuse/folds.ts';
 import { type Group, type Groups, mergeGroups, newGroup } from '../fuse/groups.ts';
 import type { RowCode } from '../fuse/row-code.ts';
-import { objectOf } from '../json/text.ts';
+import { childrenOf, objectOf } from '../json/text.ts';
 import { type Json, stringify } from '../json/values.ts';
 import { emitInParts, sawAllInput } from './holding.ts';
 import { defineStep } from './step.ts';
@@ -49,8 +49,7 @@ export const aggregate = defineStep({
       const result = stringify(evaluate(blankItem({ ...run.scope, $totals }, objectOf(grouped)))) ?? 'null';
       if (grouped.length === 0) return result;
       if (result[0] !== '{') return objectOf([...grouped, ['value', result]]);
-      const labelled = objectOf(grouped.filter(([key]) => !formula.members?.some(([name]) => name === key)));
-      return labelled === '{}' ? result : labelled.slice(0, -1) + (result === '{}' ? '}' : `,${result.slice(1)}`);
+      return objectOf(new Map([...grouped, ...childrenOf(result)]));
     };
     return {
       kind: 'stream',

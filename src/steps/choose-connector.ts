@@ -33,7 +33,13 @@ export function chooseConnector<Chosen extends Connector<Options, never, unknown
     [...given.keys()].find((name) => !own.includes(name) && !(name in options));
   const chosen = targets.map((target) => {
     const start = startOf(target, context);
-    if (start === undefined) return connectors.findLast((connector) => !foreignTo(connector)) ?? connectors[0];
+    if (start === undefined) {
+      // A check does not know the input. Retries and batches suggest that it will be a URL.
+      const suggestsUrl = context.isCheck && (context.policy.retry || context.batched);
+      const fitting = connectors.filter((connector) => !foreignTo(connector));
+      const forUrl = suggestsUrl ? fitting.slice(0, -1).find(({ accepts }) => accepts('https://', {})) : undefined;
+      return forUrl ?? fitting.at(-1) ?? connectors[0];
+    }
     const connector = connectors.find(({ accepts }) => accepts(start, Object.fromEntries(given))) as Chosen;
     const scheme = /^([a-z][\w+.-]*):\/\//i.exec(start)?.[1];
     if (scheme && connector === connectors.at(-1))

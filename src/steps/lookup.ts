@@ -31,7 +31,7 @@ export const lookup = defineStep({
     run.onOpen(() => table.load(options, run.stop));
     run.onClose(async () => {
       const warning = table.warning();
-      if (warning) say(warning);
+      if (warning) say(`warning: ${warning}`);
     });
     return {
       kind: 'pure',

@@ -5,6 +5,7 @@ import { RELEASED } from '../engine/claim.ts';
 import type { Operator, Outlet } from '../engine/contracts.ts';
 import type { Item } from '../engine/item.ts';
 import type { Run } from '../engine/run.ts';
+import { unwrap } from '../expr/syntax.ts';
 import { compareKeys, type SortKey } from '../json/order.ts';
 import { emitInParts, sawAllInput } from './holding.ts';
 import { defineStep } from './step.ts';
@@ -19,17 +20,24 @@ export const sort = defineStep({
   },
   create(options, { language, run }) {
     const key = language.expression(options.expression);
-    const { elements } = key;
-    const ascending = (elements ? compareLists : compareKeys) as (a: Key, b: Key) => number;
-    const compare = options.desc ? (a: Key, b: Key): number => ascending(b, a) : ascending;
+    const parts = (key.elements ?? [key]).map((part) => {
+      // A minus turns the order round, for text and dates too.
+      const node = unwrap(part.node);
+      const isTurned = node.type === 'UnaryExpression' && node.operator === '-';
+      return {
+        value: isTurned ? part.part(node.argument) : part,
+        direction: isTurned === Boolean(options.desc) ? 1 : -1,
+      };
+    });
+    const compare = comparer(parts.map(({ direction }) => direction));
     return {
       kind: 'stream',
       demand: { records: 0, waitsForEnd: 'sort' },
       prepare: {
         kind: 'pure',
         emit(row) {
-          const keys = (elements ?? [key]).map((part) => `$$library.sortKey(${row.value(part)})`);
-          return row.prepare(elements ? `[${keys}]` : keys[0]);
+          const keys = parts.map(({ value }) => `$$library.sortKey(${row.value(value)})`);
+          return row.prepare(keys.length === 1 ? keys[0] : `[${keys}]`);
         },
       },
       open: (outlet, { next }) =>
@@ -38,10 +46,14 @@ export const sort = defineStep({
   },
 });
 
-function compareLists(a: SortKey[], b: SortKey[]): number {
-  let order = 0;
-  for (let index = 0; index < a.length && order === 0; index++) order = compareKeys(a[index], b[index]);
-  return order;
+function comparer(directions: number[]): (a: Key, b: Key) => number {
+  if (directions.length === 1) return (a, b) => compareKeys(a as SortKey, b as SortKey) * directions[0];
+  return (a, b) => {
+    let order = 0;
+    for (let index = 0; index < directions.length && order === 0; index++)
+      order = compareKeys((a as SortKey[])[index], (b as SortKey[])[index]) * directions[index];
+    return order;
+  };
 }
 
 /** Holds only what can still be among the first `wanted`. */

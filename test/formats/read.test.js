@@ -168,5 +168,17 @@ cases('csv and tsv', {
     run: 'pull t.tsv',
     out: '{"a":"5\\" nail","b":"x"}',
   },
+  'tsv without quoting': {
+    files: { 't.tsv': 'a\tb\n"x" y\t"\r\n' },
+    run: 'pull t.tsv --literal-quotes',
+    out: '{"a":"\\"x\\" y","b":"\\""}',
+  },
+  'joined files': table('a,b\n1,x\na,b\n', { out: [AB[0], '{"a":"a","b":"b"}'], err: 't.csv:3 repeats the header' }),
+  'a table option on other input': {
+    input: 'x\n',
+    run: 'pull --format lines --skip-lines 1',
+    status: 2,
+    err: 'needs csv or tsv',
+  },
   'csv on stdin names the flag': { input: 'a,b\n1,2\n', run: 'process', status: 1, err: /--format .*csv/ },
 });

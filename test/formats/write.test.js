@@ -13,7 +13,11 @@ cases('output formats', {
     ["'=h,b,c,d,e", "'=1+1,'@x,-12.50,+4420,'-1+2"],
   ),
   'a formula after a semicolon stays in its cell': csv([{ a: 'x;=1+1' }], ['a', '"x;=1+1"']),
-  columns: csv([{ a: 1, b: { c: 2 }, d: 3 }], ['b.c,a,z', '2,1,'], '--columns b.c,a,z'),
+  columns: csv([{ a: 1, b: { c: 2 }, d: 3 }], ['b.c,a,spare', '2,1,'], '--columns b.c,a,spare'),
+  'a misspelled column': {
+    ...csv([{ id: 1, total: 2 }], ['id,totl', '1,'], '--columns id,totl'),
+    err: 'Did you mean "total"',
+  },
   'a later new column fails': {
     input: [...Array(1500).fill({ a: 1 }), { b: 2 }],
     run: 'push out.csv; echo $?; ls',

@@ -67,6 +67,8 @@ describe('expressions', () => {
     ['ids.reduce((sum, id) => { sum += id; return sum }, 0)', '18014398509481985'],
     ['new Set([big, ids[0]]).size', '1'],
     ['[nine < ten, nine < 10, "b" > "a"]', '[true,true,true]'],
+    ['[list == [3, 1, 2], o != {k: "v"}, n == {}]', '[true,false,false]'],
+    ['new Set([1, 1])', '[1]'],
     ['[missing < 5, missing >= 5]', '[false,false]'],
   ])('%s', (source, json) => {
     expect(language().expression(setting(source)).json(item)).toBe(json);
@@ -101,6 +103,14 @@ describe('templates', () => {
     ['${a} ${o} ${n} ${big}', '"2 {\\"k\\":\\"v\\"} null 9007199254740993"'],
     ['$${a} $a ${"}"}', '"${a} $a }"'],
   ])('%s', (source, json) => expect(template(source).json(item)).toBe(json));
+
+  it('keeps the spelling of a field that stands as JSON', () => {
+    const priced = blankItem({}, '{"p":10.50,"o":{"b":1,"2":[1.0]}}');
+    expect(template('${o["2"][0]}').json(priced)).toBe('1.0');
+    expect(compileBody(setting('[${p},${o},${o[2].length}]'), language()).fill(priced)).toBe(
+      '[10.50,{"b":1,"2":[1.0]},1]',
+    );
+  });
 
   it('names an undefined value', () => {
     expect(() => template('${lst}').fill(item)).toThrow('${lst} is undefined. Did you mean "list"?');

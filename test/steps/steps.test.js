@@ -88,6 +88,11 @@ cases(
     'sort reads numeric text as its number': { run: 'process --sort total', out: ids(2, 1, 3) },
     'sort is stable, also descending': { run: 'process --sort who --desc', out: ids(2, 1, 3) },
     'sort by several keys': { run: `process --sort '[who, -id]'`, out: ids(3, 1, 2) },
+    'a minus turns text round too': { run: `process --sort '[-who, id]'`, out: ids(2, 1, 3) },
+    'a result that repeats its group has that field once': {
+      run: `process --pick who --aggregate '{...first($)}' --group-by who`,
+      out: ['{"who":"ann"}', '{"who":"bob"}'],
+    },
     'sort before a limit holds only that many': {
       run: `seq 200000 | process --sort '$' --desc --limit 2 --max-hold 100KB`,
       out: ['200000', '199999'],
@@ -281,6 +286,7 @@ cases(
     'a misspelled flag': { run: 'process --fliter a', status: 2, err: '--filter' },
     'a misspelled field gets a closing warning': { run: `process --filter 'at.cty'`, err: 'Did you mean "at.city"' },
     'a misspelled field in pick': { run: 'process --limit 1 --pick woh', out: '{}', err: 'Did you mean "who"' },
+    'a hyphen in a field name': { input: '{"user-id":1}\n', run: 'process --filter user-id', err: '$["user-id"]' },
     'a misspelled function': { run: `process --aggregate 'avg(id)'`, status: 2, err: 'mean' },
     'an assignment in a filter': { run: `process --filter 'id = 1'`, status: 2, err: '==' },
     'a flag without its step': { run: 'process --desc', status: 2, err: '--sort' },

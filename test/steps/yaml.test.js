@@ -69,6 +69,10 @@ cases(
       env: { ODD: `a: [b] #c\n- "d' \${x}` },
       out: JSON.stringify(`a: [b] #c\n- "d' \${x}`),
     }),
+    'a target that is an input may take retries': {
+      files: { 'r.yml': "inputs: [{name: to, required: true}]\npipeline:\n- pull: '-'\n- push: ${to}\n  retry: 2\n" },
+      run: 'pipeline check r.yml 2>said && ! grep effect said',
+    },
     'an empty file': { files: { 'r.yml': '' }, run: 'pipeline run r.yml', status: 2, err: 'r.yml:1' },
     'UTF-16': {
       files: { 'r.yml': Buffer.from('\ufeffname: x\n', 'utf16le') },
