@@ -192,11 +192,14 @@ describe.skipIf(lacks('RabbitMQ', hasRabbitMq))('a queue through a shell pipe', 
     await holds(0);
   });
 
-  test('a dry run at the far end acks nothing', async () => {
+  test.each([
+    ["process --filter 'id >= 40' | push URL --dry-run", 10],
+    ['process --set a=1 | (sleep 1; push URL --dry-run)', 50],
+  ])('a dry run at the far end acks nothing: %s', async (rest, shown) => {
     const { box, receive, holds } = await queueOf(50);
     const server = await httpServer();
-    const { records } = await box.sh(`${receive} --drain | process --set a=1 | push ${server.url} --dry-run`);
-    expect([records.length, server.requests]).toEqual([50, []]);
+    const { records } = await box.sh(`${receive} --drain | ${rest.replace('URL', server.url)}`);
+    expect([records.length, server.requests]).toEqual([shown, []]);
     await holds(50);
   });
 

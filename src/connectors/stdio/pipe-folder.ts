@@ -20,7 +20,7 @@ export function folderIsPrivate(): boolean {
 }
 
 /** Inode numbers start over at each boot, and the folder may outlive one. */
-function pipeAt(link: string): string | undefined {
+export function pipeAt(link: string): string | undefined {
   const inode = quietly(() => /^pipe:\[(\d+)\]$/.exec(readlinkSync(link))?.[1]);
   if (inode) boot ??= quietly(() => readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').slice(0, 8)) ?? '';
   return inode && `${boot}-${inode}`;

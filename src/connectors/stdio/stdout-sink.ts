@@ -5,6 +5,7 @@ import type { WriteOptions } from '../../formats/options.ts';
 import { createEncoder, type Encoder, HEADER_RECORDS, isTabular } from '../../formats/write.ts';
 import type { Site } from '../connector.ts';
 import { encodeBatch } from '../encode.ts';
+import { feedsDryRun } from './dry-run-ahead.ts';
 import { updateNote } from './notes.ts';
 import type { ReceiptedPipe } from './receipts.ts';
 import { stdout } from './stdout.ts';
@@ -21,6 +22,11 @@ export class StdoutSink implements Sink {
   ) {
     this.format = options.format ?? 'ndjson';
     this.firstRecords = isTabular(options.format) ? HEADER_RECORDS : undefined;
+  }
+
+  open(): void {
+    const { run } = this.site;
+    if (run.input.consumes && stdout().kind === 'pipe') run.dryRun ||= feedsDryRun();
   }
 
   async write(batch: Batch, onDelivered: (item: Item) => void): Promise<Rejection[]> {
