@@ -163,9 +163,9 @@ describe.skipIf(lacks('RabbitMQ', hasRabbitMq))('a queue through a shell pipe', 
   test.each([
     ['the whole pipe', '', (pipe) => pipe.killGroup('SIGINT'), [130, 130, 130]],
     ['the whole pipe under --ack auto', '--ack auto', (pipe) => pipe.killGroup('SIGINT'), [130, 130, 130]],
-    ['the first command', '', (pipe) => pipe.signal(0, 'SIGTERM'), [143, 0, 0]],
-    ['the middle command', '', (pipe) => pipe.signal(1, 'SIGTERM'), [143, 143, 0]],
-    ['the last command', '', (pipe) => pipe.signal(2, 'SIGTERM'), [143, 143, 143]],
+    ['the first command', '', (pipe) => pipe.signalOne(0, 'SIGTERM'), [143, 0, 0]],
+    ['the middle command', '', (pipe) => pipe.signalOne(1, 'SIGTERM'), [143, 143, 0]],
+    ['the last command', '', (pipe) => pipe.signalOne(2, 'SIGTERM'), [143, 143, 143]],
   ])('a signal to %s drains and settles it', async (_, flags, stop, statuses) => {
     const { box, receive, holds } = await queueOf(3000);
     const server = await httpServer(slowly);

@@ -158,6 +158,21 @@ describe('--state', () => {
     expect([stdout, stderr]).toEqual(['', expect.stringContaining(message)]);
   });
 
+  test('a signal does not wait for the backlog of a slow target, and repeats nothing', async () => {
+    const box = sandbox();
+    box.write('a.log', numbered(20_000));
+    const server = await httpServer(() => new Promise((resolve) => setTimeout(resolve, 200, {})));
+    const pipe = startPipe(box, [
+      'pull a.log --state s --grace 1h',
+      'process --grace 1h --set a=1',
+      `push ${server.url} --grace 1h`,
+    ]);
+    await until(() => server.requests.length > 1);
+    pipe.killGroup('SIGINT');
+    expect([await pipe.statuses(), pipe.stderr]).toEqual([[130, 130, 130], '']);
+    expect((await box.sh('pull a.log --state s --limit 1')).records).toEqual([{ id: server.requests.length }]);
+  });
+
   test('the lock names its holder, and ends with it', async () => {
     const box = sandbox();
     box.write('a.log', lines(1));
@@ -175,17 +190,18 @@ describe('--state', () => {
     const box = sandbox();
     const accepted = new Set();
     const server = await httpServer(async ({ json, socket }) => {
-      await new Promise((resolve) => setTimeout(resolve, 10));
+      await new Promise((resolve) => setTimeout(resolve, 25));
       if (!socket.destroyed) for (const { id } of json) accepted.add(id);
       return {};
     });
     let count = 0;
     const feed = () => {
-      append('a.log', lines(...range(150, count)))(box);
-      count += 150;
+      append('a.log', lines(...range(70, count)))(box);
+      count += 70;
     };
     const commands = ['pull a.log --state s.json', PROCESS, `push ${server.url} --batch-size 7 --concurrency 2`];
-    await killAtRandom(box, commands, { feed, progress: () => server.requests.length });
+    // The span lets a state be saved now and then. Otherwise each round would start from the top.
+    await killAtRandom(box, commands, { feed, progress: () => server.requests.length, span: 350 });
     expect(await startPipe(box, commands).statuses()).toEqual([0, 0, 0]);
     expect(sorted([...accepted])).toEqual(processed(count));
 
@@ -193,7 +209,7 @@ describe('--state', () => {
     server.requests.length = 0;
     await startPipe(box, commands).done;
     const last = sorted(idsOf(server.requests.flatMap(({ json }) => json)));
-    expect(last).toEqual(processed(count).slice(processed(count - 150).length));
+    expect(last).toEqual(processed(count).slice(processed(count - 70).length));
   });
 });
 

@@ -26,7 +26,7 @@ export function startPipe(box, commands) {
   const started = box.start(`trap : INT TERM; ${each.join(' | ')}`);
   started.stdin.end();
   return Object.assign(started, {
-    async signal(index, signal) {
+    async signalOne(index, signal) {
       const pid = await until(() => Number(box.read(`${index}.pid`)));
       try {
         process.kill(pid, signal);
@@ -43,7 +43,7 @@ export const PROCESS = `process --filter 'id % 5' --explode '[{id: id * 2}, {id:
 export const processed = (count) => range(count * 2).filter((id) => Math.floor(id / 2) % 5);
 
 /** Kills one command of the pipe in each round: a third of the time while it starts, else while records flow. */
-export async function killAtRandom(box, commands, { feed, progress }) {
+export async function killAtRandom(box, commands, { feed, progress, span = 120 }) {
   const random = seeded();
   for (let round = 0; round < KILLS; round++) {
     await feed();
@@ -51,8 +51,8 @@ export async function killAtRandom(box, commands, { feed, progress }) {
     const pipe = startPipe(box, commands);
     const isEarly = random() < 1 / 3;
     if (!isEarly) await until(() => progress() > before || pipe.status !== undefined);
-    await sleep(random() * (isEarly ? 400 : 120));
-    await pipe.signal(round % commands.length, 'SIGKILL');
+    await sleep(random() * (isEarly ? 400 : span));
+    await pipe.signalOne(round % commands.length, 'SIGKILL');
     for (const status of await pipe.statuses()) expect([0, 1, 137], pipe.stderr).toContain(status);
     expect(pipe.stderr).not.toMatch(/locked/);
   }

@@ -34,6 +34,8 @@ export class StdinSource implements Source {
   private isEmpty = true;
   private endedBeforePipe = false;
   private cameLate = false;
+  /** All records so far are held by a state, so a signal need not wait for the backlog. */
+  private hasOnlyPositions = true;
 
   constructor(
     private readonly options: Partial<ReadOptions>,
@@ -90,7 +92,8 @@ export class StdinSource implements Source {
 
   private async emitLinked(records: Item[], outlet: Outlet): Promise<void> {
     const { options, run } = this;
-    Object.assign(run.input, { consumes: true, rereadable: false });
+    this.hasOnlyPositions &&= records.every(({ claim }) => claim.terms === 'position');
+    Object.assign(run.input, { consumes: true, rereadable: this.hasOnlyPositions });
     if (records.length === 0) return;
     if (!options.items && (options.format ?? 'ndjson') === 'ndjson') return this.emit(batchOf(records), outlet);
     const { reread } = await import('./reread.ts');
@@ -137,6 +140,7 @@ export class StdinSource implements Source {
       { chunks, origin, impliedFormat, useBlocks: () => input.useBlocks() },
       this.options,
     )) {
+      this.hasOnlyPositions = false;
       await this.emit(this.converted(block), outlet);
     }
     this.pipeEnded = true;
