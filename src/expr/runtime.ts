@@ -73,7 +73,10 @@ export const runtime = {
   copy: (value: unknown): unknown => (Array.isArray(value) ? [...value] : value),
 
   /** What `{...value}` takes from JSON text. */
-  membersOf: (json: Json | undefined): [string, Json][] => (json?.[0] === '{' ? childrenOf(json) : []),
+  membersOf: (json: Json | undefined): [string, Json][] => {
+    if (json?.[0] === '[') return childrenOf(json).map(([, element], index) => [String(index), element]);
+    return json?.[0] === '{' ? childrenOf(json) : [];
+  },
 
   /** For the inputs that are written into generated code. */
   JSON: { parse },

@@ -76,8 +76,20 @@ function declaredInBody(node: AnyNode): string[] {
   return [...caught, ...childNodes(node).flatMap(declaredInBody)];
 }
 
+function isReserved(name: string): boolean {
+  try {
+    return !Parser.parse(`var ${name}`, OPTIONS);
+  } catch {
+    return true;
+  }
+}
+
 function boundBy(pattern: AnyNode): string[] {
-  if (pattern.type === 'Identifier') return [pattern.name];
+  if (pattern.type === 'Identifier') {
+    if (isReserved(pattern.name))
+      throw new UsageError(`"${pattern.name}" can be a field, but not a function's variable. Choose another name.`);
+    return [pattern.name];
+  }
   if (pattern.type === 'AssignmentPattern') return boundBy(pattern.left);
   return pattern.type === 'Property' ? boundBy(pattern.value) : childNodes(pattern).flatMap(boundBy);
 }

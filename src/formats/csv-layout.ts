@@ -29,7 +29,12 @@ export function findDelimiter(text: string, newline: Dialect['newline'], usual: 
     // A sign that only the values hold, such as the bar in `red|blue`, does not split a one-column table.
     const isCandidate =
       splitsFirst || delimiter === usual || (width > 2 && fitting > rows.length / 2) || rows[1]?.line > 2;
-    return { delimiter, score: isCandidate ? fitting + Number(splitsFirst) / 2 + Math.min(width, 99) / 1000 : 0 };
+    // Line breaks in quoted cells give a wrong delimiter more rows to fit than the right one has.
+    const fitsAll = rows.length > 1 && fitting === rows.length;
+    return {
+      delimiter,
+      score: isCandidate ? (fitsAll ? 100 : fitting) + Number(splitsFirst) / 2 + Math.min(width, 99) / 1000 : 0,
+    };
   });
   return scored.reduce((best, next) => (next.score > best.score ? next : best)).delimiter;
 }

@@ -41,6 +41,12 @@ function readablePart(block: Buffer): number {
   return start;
 }
 
+/** Within a quoted cell that is still open, lines and delimiters would mislead. */
+function hasTwoRows(table: string): boolean {
+  const isInQuotes = /[,;|\t\n]"/.test(table) && table.split('"').length % 2 === 0;
+  return table.trim().includes('\n') && !isInQuotes;
+}
+
 class TableReader {
   line = 1;
   private pending = '';
@@ -88,7 +94,7 @@ class TableReader {
       skipped.reduce((length, line) => length + line.length + 1, 0),
       newline === '\r' ? -1 : undefined,
     );
-    if (!isLast && newline === '\n' && table.length < 2 ** 20 && !table.trim().includes('\n')) return undefined;
+    if (!isLast && newline === '\n' && table.length < 2 ** 20 && !hasTwoRows(table)) return undefined;
     this.pending = table;
     this.line += skipped.length;
     const found = delimiter ?? hinted ?? findDelimiter(table, newline, format === 'tsv' ? '\t' : ',');

@@ -86,6 +86,7 @@ describe('expressions', () => {
     ['zip == 02134', '"02134"'],
     ['day > 2026-10-10', '"2026-10-10"'],
     ['Math.rond(a)', 'Did you mean "round"'],
+    ['list.map(class => 1)', 'another name'],
     ['a, s', '[a, s]'],
   ])('refuses %s', (source, message) => {
     expect(() => language().expression(setting(source))).toThrow(message);
