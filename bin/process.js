@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('../dist/main.cjs').main(['process', ...process.argv.slice(2)]);
+require('./launch.js').main(['process', ...process.argv.slice(2)]);

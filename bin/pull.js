@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('../dist/main.cjs').main(['pull', ...process.argv.slice(2)]);
+require('./launch.js').main(['pull', ...process.argv.slice(2)]);

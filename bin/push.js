@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('../dist/main.cjs').main(['push', ...process.argv.slice(2)]);
+require('./launch.js').main(['push', ...process.argv.slice(2)]);

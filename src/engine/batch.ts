@@ -3,12 +3,6 @@ import { recycle } from './blocks.ts';
 import type { Outcome } from './claim.ts';
 import { Item, type Origin, type Scope } from './item.ts';
 
-export interface FileRange {
-  descriptor: number;
-  start: number;
-  length: number;
-}
-
 /** Whole lines of JSON, each ending in a line feed. They carry no claims and no variables of their own. */
 export interface Lines {
   kind: 'lines';
@@ -16,8 +10,6 @@ export interface Lines {
   origin: Origin;
   /** The line in its origin that each came from. Missing only until the first stage has counted them. */
   numbers?: Uint32Array;
-  /** The bytes are still in this file, and `bytes` is only room. The first stage reads them on the thread that works on them. */
-  unread?: FileRange;
   /** What the steps before a stream step worked out for it, such as sort keys. */
   prepared?: unknown;
 }

@@ -1,6 +1,8 @@
 /** Reusable memory for blocks of lines. Fresh megabytes cost page faults, and pile up between collections. */
 
-export const BLOCK_SIZE = 512 * 1024;
+export const BLOCK_SIZE = 2 ** 20;
+/** A thread takes about 30 ms to start, and the main thread gets through this much meanwhile. */
+export const BYTES_FOR_THREADS = 24 * 2 ** 20;
 /** Room for steps that make lines longer. */
 const CAPACITY = BLOCK_SIZE * 1.5;
 const free = new Set<SharedArrayBuffer>();
@@ -22,6 +24,6 @@ export function recycle(bytes: Uint8Array): void {
 }
 
 /** `set` copies shared memory byte by byte, where `fill` uses memcpy. */
-export function copyBytes(from: Uint8Array, to: Buffer): void {
-  if (from.length > 0) to.fill(from, 0, from.length);
+export function copyBytes(from: Uint8Array, to: Buffer, offset = 0): void {
+  if (from.length > 0) to.fill(from, offset, offset + from.length);
 }

@@ -1,7 +1,7 @@
 import { Failure } from '../core/errors.ts';
 import { Bell } from '../core/wait.ts';
 import { type Batch, batchOf, bytesOf, type Items, keepWhere, type Lines, splitLines } from '../engine/batch.ts';
-import { isBlock, recycle } from '../engine/blocks.ts';
+import { BYTES_FOR_THREADS, isBlock, recycle } from '../engine/blocks.ts';
 import { DONE, RELEASED } from '../engine/claim.ts';
 import type { Operator, Outlet } from '../engine/contracts.ts';
 import { Item } from '../engine/item.ts';
@@ -14,9 +14,6 @@ import type { Threads } from './threads.ts';
 
 /** Deals with a record on which a step failed. Throws if nothing absorbs the failure. */
 export type FailureHandler = (step: number, item: Item, failure: Failure) => Promise<unknown>;
-
-/** A thread takes about 30 ms to start, and the main thread gets through this much meanwhile. */
-const BYTES_BEFORE_THREADS = 24 * 2 ** 20;
 
 /** The stage of a fusion. Blocks may be worked on in any order, on any thread, but leave in their own. */
 export class FusedOperator implements Operator {
@@ -50,7 +47,7 @@ export class FusedOperator implements Operator {
     this.bytesSeen += batch.bytes.length;
     if (!this.threads && this.isWorthThreads())
       this.threads = new (await import('./threads.ts')).Threads(fusion.program);
-    const result = this.threads?.offer(batch)?.then((done) => fusion.noteSightings(done)) ?? this.runHere(batch);
+    const result = this.threads?.offer(batch.bytes)?.then((done) => fusion.noteSightings(done)) ?? this.runHere(batch);
     this.inFlight++;
     this.last = Promise.all([result, this.last])
       .then(([done]) => (this.over ? undefined : this.finishLines(batch, done)))
@@ -74,11 +71,11 @@ export class FusedOperator implements Operator {
   private isWorthThreads(): boolean {
     // What the source knows of its size holds only for the stage right after it.
     const expected = this.run.stages[1] === this.outlet.stats ? (this.run.input.bytes ?? 0) : 0;
-    return !this.fusion.needsMainThread && Math.max(this.bytesSeen, expected) > BYTES_BEFORE_THREADS;
+    return !this.fusion.needsMainThread && Math.max(this.bytesSeen, expected) > BYTES_FOR_THREADS;
   }
 
   private runHere(batch: Lines): BlockResult {
-    const result = this.fusion.run(batch.unread ?? batch.bytes, (index) => this.itemAt(batch, index, ''));
+    const result = this.fusion.run(batch.bytes, (index) => this.itemAt(batch, index, ''));
     return { ...result, bytes: storeOutput(batch.bytes, result.bytes) };
   }
 

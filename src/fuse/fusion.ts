@@ -1,6 +1,6 @@
 import { Failure } from '../core/errors.ts';
 import type { Path } from '../core/path.ts';
-import { type FileRange, joinLines, splitLines } from '../engine/batch.ts';
+import { joinLines, splitLines } from '../engine/batch.ts';
 import type { Item, Scope } from '../engine/item.ts';
 import { type Json, stringify } from '../json/values.ts';
 import { type BlockResult, Machine, type Program } from './machine.ts';
@@ -27,7 +27,7 @@ export class Fusion {
   }
 
   /** `itemAt` gives the variables and the origin of a line. */
-  run(bytes: Uint8Array | FileRange, itemAt: (index: number) => Item, neverStops = false): BlockResult {
+  run(bytes: Uint8Array, itemAt: (index: number) => Item, neverStops = false): BlockResult {
     this.itemAt = itemAt;
     return this.noteSightings(this.machine.run(bytes, neverStops));
   }

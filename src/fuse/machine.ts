@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { Failure } from '../core/errors.ts';
 import type { Path } from '../core/path.ts';
-import type { FileRange } from '../engine/batch.ts';
+import { copyBytes } from '../engine/blocks.ts';
 import { expressionFailure, LazyVariable, runtime } from '../expr/runtime.ts';
 import { Byte, skipSpace } from '../json/scan.ts';
 import { notJson, objectOf } from '../json/text.ts';
@@ -87,8 +87,10 @@ export class Machine extends Row {
   }
 
   /** The result's bytes last until the next call. */
-  run(input: Uint8Array | FileRange, neverStops = false): BlockResult {
-    const length = this.load(input);
+  run(input: Uint8Array, neverStops = false): BlockResult {
+    const { length } = input;
+    this.reserve(length);
+    copyBytes(input, this.bytes);
     this.neverStops = neverStops;
     this.inputEnd = this.outputEnd = length;
     this.runStart = this.runEnd = this.kept = 0;
@@ -103,8 +105,7 @@ export class Machine extends Row {
     const isUnchanged = this.runEnd - this.runStart === length && this.outputEnd === length * 2;
     if (!isUnchanged) this.copyRun();
     const { lineCount, failures, prepared, seen, samples } = this;
-    const output = isUnchanged ? this.bytes.subarray(0, length) : this.bytes.subarray(length, this.outputEnd);
-    const bytes = isUnchanged && input instanceof Uint8Array ? undefined : output;
+    const bytes = isUnchanged ? undefined : this.bytes.subarray(length, this.outputEnd);
     return { bytes, from: this.from.slice(0, this.kept), lineCount, failures, prepared, seen, samples };
   }
 

@@ -2,7 +2,6 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { limits } from '../core/limits.ts';
-import type { Lines } from '../engine/batch.ts';
 import type { BlockResult, Program } from './machine.ts';
 
 /** Each costs memory, and beyond this the main thread cannot read fast enough. */
@@ -29,9 +28,9 @@ export class Threads {
   }
 
   /** Nothing if no thread is free. */
-  offer({ bytes, unread }: Lines): Promise<BlockResult> | undefined {
+  offer(block: Uint8Array): Promise<BlockResult> | undefined {
     const thread = this.threads.find(({ ready, waiting }) => ready && waiting.length < BLOCKS_PER_THREAD);
-    thread?.worker.postMessage({ bytes, unread });
+    thread?.worker.postMessage(block);
     return thread && new Promise((resolve, reject) => thread.waiting.push({ resolve, reject }));
   }
 

@@ -1,8 +1,4 @@
-import { readSync } from 'node:fs';
-import { Failure } from '../core/errors.ts';
-import type { FileRange } from '../engine/batch.ts';
-import { copyBytes } from '../engine/blocks.ts';
-import { Byte, PADDING, viewOf } from '../json/scan.ts';
+import { PADDING, viewOf } from '../json/scan.ts';
 
 /** Below this, a loop beats a call into the runtime. */
 const SHORT = 48;
@@ -21,21 +17,6 @@ export class Workspace {
     bytes.set(this.bytes);
     this.bytes = bytes;
     this.view = viewOf(bytes);
-  }
-
-  /** Puts whole lines at the start, and returns their length. */
-  protected load(input: Uint8Array | FileRange): number {
-    const { length } = input;
-    this.reserve(length + 1);
-    if (input instanceof Uint8Array) {
-      copyBytes(input, this.bytes);
-      return length;
-    }
-    if (readSync(input.descriptor, this.bytes, 0, length, input.start) < length) {
-      throw new Failure('file', 'the file became shorter while it was read.', { fatal: true });
-    }
-    this.bytes[length] = Byte.LineFeed;
-    return this.bytes[length - 1] === Byte.LineFeed ? length : length + 1;
   }
 
   /** Copies to the free space at `to`, and may write up to three bytes more. Returns the end of the copy. */

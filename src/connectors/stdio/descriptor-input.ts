@@ -4,13 +4,15 @@ import { isatty } from 'node:tty';
 import type { Cancel } from '../../core/cancel.ts';
 import { codeOf } from '../../core/errors.ts';
 import { nextTurn } from '../../core/wait.ts';
-import { BLOCK_SIZE, recycle, takeBlock } from '../../engine/blocks.ts';
+import { BLOCK_SIZE, copyBytes, recycle, takeBlock } from '../../engine/blocks.ts';
 import { Byte } from '../../json/scan.ts';
-import { lineEndAfter } from './ranges.ts';
 
 const CHUNK_SIZE = 64 * 1024;
 /** A live trickle must not pin a whole block for each line. */
 const SMALLEST_BLOCK = 16 * 1024;
+/** This many bytes at once mean that more will follow, and are worth a few milliseconds' wait. */
+const FLOOD = 4096;
+const GATHER_FOR = 4;
 
 /** Reads a file, pipe, socket or terminal without ever blocking, and hands on what there is as soon as input pauses. */
 export class DescriptorInput implements AsyncIterable<Buffer> {
@@ -18,19 +20,17 @@ export class DescriptorInput implements AsyncIterable<Buffer> {
   /** Of a regular file. What is appended later is left for the next run. */
   readonly size: number | undefined;
   readonly isFile: boolean;
-  private end: number;
   private usesBlocks = false;
   private socket: Socket | undefined;
-  private arrival: { resolve(bytes: Buffer): void; reject(error: unknown): void } | undefined;
+  private receiver: { take(bytes: Buffer): void; reject(error: unknown): void } | undefined;
 
   constructor(
-    public descriptor: number,
+    private descriptor: number,
     private readonly stop: Cancel,
   ) {
     const stats = fstatSync(descriptor);
     this.isFile = stats.isFile();
     this.size = (this.isFile && stats.size) || undefined;
-    this.end = this.size ?? Number.POSITIVE_INFINITY;
     if (!stats.isFIFO() && !stats.isSocket()) return;
     try {
       // Our own opening of a pipe can be made non-blocking without the neighbours noticing.
@@ -44,12 +44,6 @@ export class DescriptorInput implements AsyncIterable<Buffer> {
     this.usesBlocks = true;
   }
 
-  /** Ends the chunks of a file at their next line feed. Returns where the rest starts, which the caller then reads. */
-  endChunks(): number {
-    this.end = lineEndAfter(this.descriptor, this.bytesRead, this.end);
-    return this.end;
-  }
-
   async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
     if (isatty(this.descriptor)) return yield* this.readTerminal();
     let block = takeBlock();
@@ -58,18 +52,12 @@ export class DescriptorInput implements AsyncIterable<Buffer> {
     try {
       while (!ended) {
         this.stop.throwIfCancelled();
-        const room = this.usesBlocks ? BLOCK_SIZE : CHUNK_SIZE;
+        const room = this.usesBlocks ? BLOCK_SIZE : length + CHUNK_SIZE;
         const carried = length;
-        for (let count = 1; length < room && count > 0; length += Math.max(count, 0)) {
-          count = this.readNow(block, length, room);
-          ended = count === 0;
-        }
-        if (length === carried && !ended) {
-          const arrived = await this.stop.race(this.nextArrival());
-          length += arrived.copy(block, length);
-          this.bytesRead += arrived.length;
-          ended = arrived.length === 0;
-        }
+        const count = this.socket ? -1 : this.readNow(block, length, room);
+        length = count < 0 ? await this.stop.race(this.receive(block, length, room)) : length + count;
+        this.bytesRead += length - carried;
+        ended = length === carried;
         // Chunks end with a line where they can, so that nobody has to join them.
         const end = (!ended && block.lastIndexOf(Byte.LineFeed, length - 1) + 1) || length;
         const handsOver = this.usesBlocks && end >= SMALLEST_BLOCK;
@@ -88,46 +76,44 @@ export class DescriptorInput implements AsyncIterable<Buffer> {
   /** Bytes read; 0 at the end, and -1 if there are none yet. */
   private readNow(block: Buffer, offset: number, end: number): number {
     try {
-      const count =
-        this.remaining === 0
-          ? 0
-          : readSync(this.descriptor, block, offset, Math.min(end - offset, this.remaining), null);
-      this.bytesRead += count;
-      return count;
+      const wanted = Math.min(end - offset, (this.size ?? Number.POSITIVE_INFINITY) - this.bytesRead);
+      return readSync(this.descriptor, block, offset, wanted, null);
     } catch (error) {
       if (codeOf(error) === 'EAGAIN') return -1;
       throw error;
     }
   }
 
-  private get remaining(): number {
-    return this.end - this.bytesRead;
-  }
-
-  /** Empty at the end. */
-  private nextArrival(): Promise<Buffer> {
+  /** Waits for bytes, and returns the block's new length. A pipe holds little, so a flood is gathered for a moment. */
+  private receive(block: Buffer, start: number, room: number): Promise<number> {
+    const socket = this.socket ?? this.openSocket();
     return new Promise((resolve, reject) => {
-      this.arrival = { resolve, reject };
-      (this.socket ?? this.openSocket()).resume();
+      let length = start;
+      let timer: NodeJS.Timeout | undefined;
+      const finish = (): void => {
+        clearTimeout(timer);
+        socket.pause();
+        resolve(length);
+      };
+      const take = (bytes: Buffer): void => {
+        copyBytes(bytes, block, length);
+        length += bytes.length;
+        if (bytes.length === 0 || length - start < FLOOD || length >= room) finish();
+        else timer ??= setTimeout(finish, GATHER_FOR);
+      };
+      this.receiver = { take, reject };
+      if (socket.readableEnded) finish();
+      else socket.resume();
     });
   }
 
   private openSocket(): Socket {
     const buffer = Buffer.allocUnsafe(CHUNK_SIZE);
-    const callback = (length: number): boolean => {
-      this.arrival?.resolve(buffer.subarray(0, length));
-      return false;
-    };
-    const options = {
-      fd: this.descriptor,
-      readable: true,
-      writable: false,
-      manualStart: true,
-      onread: { buffer, callback },
-    };
+    const onread = { buffer, callback: (length: number) => this.receiver?.take(buffer.subarray(0, length)) };
+    const options = { fd: this.descriptor, readable: true, writable: false, manualStart: true, onread };
     this.socket = new Socket(options as SocketConstructorOpts);
-    this.socket.on('end', () => this.arrival?.resolve(Buffer.alloc(0)));
-    this.socket.on('error', (error) => this.arrival?.reject(error));
+    this.socket.on('end', () => this.receiver?.take(Buffer.alloc(0)));
+    this.socket.on('error', (error) => this.receiver?.reject(error));
     return this.socket;
   }
 

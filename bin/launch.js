@@ -1,0 +1,16 @@
+// Loads the bundle with the bytecode that the build saved, which is a third of the start-up time. V8 ignores bytecode
+// from another version of itself.
+const { readFileSync } = require('node:fs');
+const { join } = require('node:path');
+const { Script } = require('node:vm');
+
+const dist = join(__dirname, '../dist');
+const filename = join(dist, 'main.js');
+const script = new Script(readFileSync(filename, 'latin1'), {
+  filename,
+  cachedData: readFileSync(join(dist, 'main.bytecode')),
+});
+const bundle = {};
+script.runInThisContext()(bundle, require, dist, (specifier) => import(specifier));
+
+module.exports = { main: bundle.exports.main, script };
