@@ -5,13 +5,15 @@ export function clock(): number {
 
 /** Adds up the time during which at least one thing is going on, and nothing holds it up. */
 export class Stopwatch {
-  private running = 0;
+  running = 0;
+  onStart: (() => void) | undefined;
   private holds = 0;
   private since: number | undefined;
   private past = 0;
 
   start(): void {
     if (++this.running === 1) this.update();
+    this.onStart?.();
   }
 
   stop(): void {
@@ -19,13 +21,11 @@ export class Stopwatch {
   }
 
   hold(): void {
-    this.holds++;
-    this.update();
+    if (++this.holds === 1 && this.running > 0) this.update();
   }
 
   release(): void {
-    this.holds--;
-    this.update();
+    if (--this.holds === 0 && this.running > 0) this.update();
   }
 
   get elapsed(): number {

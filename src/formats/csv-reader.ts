@@ -4,19 +4,19 @@ import { limits, pastLimit } from '../core/limits.ts';
 import { didYouMean } from '../core/nearest.ts';
 import { say } from '../core/stderr.ts';
 import { counted, excerpt } from '../core/text.ts';
-import { joinLines, type Lines } from '../engine/batch.ts';
+import type { Lines } from '../engine/batch.ts';
 import type { Origin } from '../engine/item.ts';
 import { notUtf8 } from '../fuse/machine.ts';
 import { numberText } from '../json/exact.ts';
+import { Byte } from '../json/scan.ts';
 import { checkHeader, countTitleRows, findDelimiter, isPadded, namesOf } from './csv-layout.ts';
 import { type Dialect, isBlank, parseRows, type TableRow } from './csv-rows.ts';
+import { LineBuilder } from './line-builder.ts';
 import type { ReadOptions } from './options.ts';
 import { problemLine } from './problem.ts';
 import { type Chunks, wholeLines } from './whole-lines.ts';
 
 type TableOptions = Partial<ReadOptions>;
-
-const NEEDS_ESCAPES = /["\\\x00-\x1f]/;
 
 export async function* readTable(chunks: Chunks, origin: Origin, options: TableOptions): AsyncGenerator<Lines> {
   const reader = new TableReader(origin, options);
@@ -49,12 +49,13 @@ function hasTwoRows(table: string): boolean {
 
 class TableReader {
   line = 1;
+  private readonly output = new LineBuilder();
   private pending = '';
   private hasRepeatedHeader = false;
   /** A row that spans many blocks is parsed again only each time it has doubled. */
   private parseAt = 0;
   private dialect: Dialect | undefined;
-  private columns: { label: string; name: string; isNumber: boolean; isNamed: boolean }[] | undefined;
+  private columns: { label: Buffer; name: string; isNumber: boolean; isNamed: boolean }[] | undefined;
 
   constructor(
     private readonly origin: Origin,
@@ -76,8 +77,9 @@ class TableReader {
       (row) => row.problem || this.columns?.length === 1 || row.cells.some((cell) => cell !== ''),
     );
     if (filled.length > 0) {
-      const bytes = joinLines(filled.map((row) => this.toRecord(row)));
-      yield { kind: 'lines', bytes, origin: this.origin, numbers: Uint32Array.from(filled, (row) => row.line) };
+      for (const row of filled) this.writeRecord(row);
+      const bytes = this.output.take();
+      yield { kind: 'lines', bytes, origin: this.origin, numbers: new Uint32Array(filled.map((row) => row.line)) };
     }
     if (rest.length > limits.maxLine)
       throw pastLimit('maxLine', 'this row, which may have a quote that is never closed,');
@@ -122,31 +124,37 @@ class TableReader {
       throw new Failure('csv', `--numbers names "${unknown}", which is not a column.${didYouMean(unknown, names)}`);
     this.columns = names.map((name, index) => ({
       name,
-      label: `,${JSON.stringify(name)}:`,
+      label: Buffer.from(`${JSON.stringify(name)}:`),
       isNumber: numbers.includes(name),
       isNamed: header.cells[index].trim() !== '',
     }));
     return rows.slice(start + 1);
   }
 
-  private toRecord({ cells, line, problem }: TableRow): string {
+  private writeRecord({ cells, line, problem }: TableRow): void {
+    const { output } = this;
+    const start = output.length;
     const columns = this.columns ?? [];
     try {
       if (problem) throw new Failure('csv', problem);
       if (cells.length !== columns.length) this.checkWidth(cells);
       if (columns.length > 1 && cells[1] === columns[1].name) this.noteRepeatedHeader(cells, line);
-      let record = '';
+      output.byte(Byte.OpenBrace);
       for (let index = 0; index < columns.length; index++) {
         const { label, name, isNumber, isNamed } = columns[index];
         const cell = cells[index];
         if (!isNamed && !cell) continue;
-        const quoted = NEEDS_ESCAPES.test(cell) ? JSON.stringify(cell) : `"${cell}"`;
-        record += (record ? label : label.slice(1)) + (isNumber ? this.toNumber(cell, name) : quoted);
+        if (output.length > start + 1) output.byte(Byte.Comma);
+        output.literal(label);
+        if (isNumber) output.text(this.toNumber(cell, name));
+        else output.string(cell);
       }
-      return `{${record}}`;
+      output.byte(Byte.CloseBrace);
     } catch (error) {
-      return problemLine(this.origin, toFailure(error), cells.join(this.dialect?.delimiter));
+      output.length = start;
+      output.text(problemLine(this.origin, toFailure(error), cells.join(this.dialect?.delimiter)));
     }
+    output.byte(Byte.LineFeed);
   }
 
   private noteRepeatedHeader(cells: string[], line: number): void {

@@ -38,7 +38,8 @@ export function parseRows(
   const { data, errors, meta }: Papa.ParseResult<string[]> = new Papa.Parser({
     delimiter,
     newline,
-    fastMode: literalQuotes || undefined,
+    // Its "fast" mode ignores quotes, and is the slower one.
+    fastMode: literalQuotes === true,
   }).parse(text, 0, !isLast);
   const problems = new Map(errors.map(({ row, code }) => [row, QUOTE_PROBLEMS[code]]));
   const hasQuotes = text.includes('"');

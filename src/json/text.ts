@@ -1,5 +1,6 @@
 /** Takes JSON text apart and puts it together, without changing how its numbers are spelled or its keys ordered. */
 import { Failure } from '../core/errors.ts';
+import { limits } from '../core/limits.ts';
 import { redact } from '../core/secrets.ts';
 import { excerpt } from '../core/text.ts';
 import { decodeString } from './decode.ts';
@@ -11,12 +12,25 @@ const STRING_OR_SPACE = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g;
 /** Any JSON text as one line, or nothing if it is not JSON. */
 export function toJson(text: string): Json | undefined {
   const trimmed = text.trim();
+  if (isShortJsonLine(trimmed)) return trimmed;
   try {
     JSON.parse(trimmed);
   } catch {
     return undefined;
   }
   return /[\n\r]/.test(trimmed) ? trimmed.replace(STRING_OR_SPACE, '$1') : trimmed;
+}
+
+const scratch = Buffer.allocUnsafeSlow(64 * 1024);
+const scratchView = viewOf(scratch);
+
+/** The usual case, checked without building the value. */
+function isShortJsonLine(text: string): boolean {
+  // Shorter than this, it fits and cannot be nested past the limit.
+  if (text.length > Math.min(limits.maxDepth, (scratch.length - PADDING) / 3) || text.includes('\r')) return false;
+  const length = scratch.write(text);
+  scratch[length] = Byte.LineFeed;
+  return skipValue(scratch, scratchView, 0, 0) === length;
 }
 
 export function notJson(text: string, hint = ''): Failure {

@@ -18,22 +18,25 @@ export function retry(options: RetryOptions, counters: Counters, waiting: Stopwa
   const { retry: retries = 0, retryOn } = options;
   const isWorthRetrying = ({ facts }: Failure): boolean =>
     !facts.fatal && (retryOn && facts.status !== undefined ? retryOn.includes(facts.status) : facts.transient === true);
-  return (next) => (request, attempt) =>
-    pRetry(
-      async (attempts) => {
-        // One record's wait costs nothing while others are being tried.
-        waiting.hold();
-        try {
-          return await next(request, attempt);
-        } catch (error) {
-          throw toFailure(error).with({ attempts });
-        } finally {
-          waiting.release();
-        }
-      },
-      {
+  return (next) => async (request, attempt) => {
+    const tryOnce = async (attempts: number): Promise<Awaited<ReturnType<typeof next>>> => {
+      // One record's wait costs nothing while others are being tried.
+      waiting.hold();
+      try {
+        return await next(request, attempt);
+      } catch (error) {
+        throw toFailure(error).with({ attempts });
+      } finally {
+        waiting.release();
+      }
+    };
+    try {
+      return await tryOnce(1);
+    } catch (first) {
+      // The library costs a third of a quick request, so it comes in only after a failure.
+      return pRetry((attempts) => (attempts === 1 ? Promise.reject(first) : tryOnce(attempts)), {
         retries,
-        // The library knows neither linear backoff nor Retry-After, so the waiting is ours.
+        // It knows neither linear backoff nor Retry-After, so the waiting is ours.
         minTimeout: 0,
         async shouldRetry({ error, attemptNumber }) {
           const failure = error as Failure;
@@ -44,6 +47,7 @@ export function retry(options: RetryOptions, counters: Counters, waiting: Stopwa
           counters.retries++;
           return true;
         },
-      },
-    );
+      });
+    }
+  };
 }

@@ -79,8 +79,11 @@ export class StageBuilder {
     const { run } = this;
     const { batchSize: size, batchBytes: bytes, batchWait: wait = 0, unordered } = compiled?.options ?? {};
     const delivers = compiled?.step.kind === 'call' && compiled.step.delivers === true;
+    // One call at a time means one record at a time, retries included.
+    const spare = compiled?.step.kind === 'call' && width > 1 ? width * LOOKAHEAD : 0;
     const lifting = {
       width,
+      spare,
       ordered: !unordered,
       delivers,
       isFirstTask: !this.hasTask,
@@ -166,7 +169,7 @@ export class StageBuilder {
     // The concurrency of a loop is about its elements.
     const concurrency = spec.definition.holdsSteps === 'at once' ? 1 : (options.concurrency ?? 1);
     const ownWidth = step.kind === 'call' ? step.concurrency : step.kind === 'sink' ? PRIORITY_LOOKAHEAD : undefined;
-    const looksAhead = step.kind === 'call' && concurrency > 1 && (options.retry || options.orderBy || options.cache);
+    const looksAhead = step.kind === 'call' && concurrency > 1 && (options.orderBy || options.cache);
     let width = options.concurrency === undefined && ownWidth ? ownWidth : concurrency * (looksAhead ? LOOKAHEAD : 1);
     if (options.priority && step.kind === 'call') width = Math.max(width, PRIORITY_LOOKAHEAD);
     this.run.addDemand({

@@ -10,8 +10,10 @@ import { failed } from '../engine/stage.ts';
 import type { Task } from '../steps/step.ts';
 
 export interface Lifting {
-  /** Tasks at once. They may be more than the step's calls, so that a retry's wait holds up no slot. */
+  /** Tasks at once. */
   width: number;
+  /** How many more may start while others wait for a retry, so that those hold up no slot. */
+  spare: number;
   ordered: boolean;
   /** What it has started is finished even when nobody takes its output. */
   delivers: boolean;
@@ -54,6 +56,7 @@ export class TaskOperator implements Operator {
     private readonly outlet: Outlet,
     private readonly run: Run,
   ) {
+    outlet.stats.backingOff.onStart = () => this.bell.ring();
     this.abort.follow(run.abort);
     this.abort.on(() => this.close());
     outlet.closed.on(() => (lifting.delivers ? this.close() : this.abort.cancel()));
@@ -61,12 +64,11 @@ export class TaskOperator implements Operator {
   }
 
   async push(batch: Batch): Promise<void> {
-    const { width } = this.lifting;
     const { stats } = this.outlet;
     const items = itemsOf(batch, this.run.scope);
     stats.pending += items.length;
     for (const item of items) {
-      while (!this.refuses && (this.active.size >= width || this.held >= width + REORDER_ROOM)) await this.bell.next();
+      while (!this.refuses && this.isFull) await this.bell.next();
       if (this.refuses) this.leave(item);
       else this.start(item);
       if (++this.started % TASKS_PER_TURN === 0) await nextTurn();
@@ -79,6 +81,12 @@ export class TaskOperator implements Operator {
 
   end(): Promise<void> {
     return this.flush();
+  }
+
+  private get isFull(): boolean {
+    const { width, spare } = this.lifting;
+    const room = width + Math.min(this.outlet.stats.backingOff.running, spare);
+    return this.active.size >= room || this.held >= width + REORDER_ROOM;
   }
 
   private get refuses(): boolean {
@@ -151,7 +159,7 @@ export class TaskOperator implements Operator {
     while (this.first?.outputs) {
       const ready: Item[] = [];
       let failure: Failure | undefined;
-      for (; this.first?.outputs && !failure; this.first = this.first.next, this.held--) {
+      for (; this.first?.outputs && !failure; this.first = takeNext(this.first), this.held--) {
         for (const output of this.first.outputs) ready.push(output);
         // Without an order, the records that a failure halted may end before those that came before it.
         if (this.first.failure && this.lifting.ordered) failure = this.first.failure;
@@ -170,4 +178,11 @@ export class TaskOperator implements Operator {
     this.hasFailed ||= dropsLater && !this.lifting.delivers;
     this.outlet.finish(failed(failure));
   }
+}
+
+/** An entry that has reached old memory must not keep the later ones alive. */
+function takeNext(entry: Entry): Entry | undefined {
+  const { next } = entry;
+  entry.next = undefined;
+  return next;
 }

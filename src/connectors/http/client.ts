@@ -21,11 +21,6 @@ export interface Answer {
 }
 
 const MOST_REDIRECTS = 20;
-const DEFAULT_HEADERS = {
-  'user-agent': 'pipeline',
-  accept: 'application/json, */*;q=0.8',
-  'accept-encoding': 'gzip, br',
-};
 
 /** Sends a request and follows its redirects. Fails unless the status is 2xx or accepted. */
 export async function send(first: HttpRequest, attempt: Attempt): Promise<Answer> {
@@ -47,18 +42,38 @@ export function readBody({ body }: Answer): Promise<Buffer> | Buffer {
   return Array.isArray(body) && body[0].length <= limits.maxResponse ? body[0] : gather(body, 'the answer');
 }
 
-let lastSite: { text: string; url: URL } | undefined;
+interface Address {
+  url: string;
+  origin: string;
+  path: string;
+  authorization: string | undefined;
+}
+
+/** Most calls of a step go to one URL. */
+let lastAddress: Address | undefined;
+
+function addressOf(url: string): Address {
+  if (lastAddress?.url === url) return lastAddress;
+  const [, site = '', rest = ''] = /^(https?:\/\/[^/?#]+)([^#]*)/i.exec(url) ?? [];
+  const { origin, username = '', password = '' } = URL.parse(site) ?? {};
+  if (!origin) throw new Failure('url', `"${shownUrl(url)}" is not an http or https URL.`);
+  const path = (rest[0] === '/' ? rest : `/${rest}`).replace(/[^!-~]+/g, (text) =>
+    encodeURIComponent(text.toWellFormed()),
+  );
+  const authorization = username || password ? `Basic ${basicCredentials(username, password)}` : undefined;
+  lastAddress = { url, origin, path, authorization };
+  return lastAddress;
+}
 
 function dispatch(request: HttpRequest, attempt: Attempt): Exchange {
-  const [, site = '', path = ''] = /^(https?:\/\/[^/?#]+)([^#]*)/i.exec(request.url) ?? [];
-  if (lastSite?.text !== site) {
-    const url = URL.parse(site);
-    if (!url) throw new Failure('url', `"${shownUrl(request.url)}" is not an http or https URL.`);
-    lastSite = { text: site, url };
-  }
-  const { origin, username, password } = lastSite.url;
-  const headers: Record<string, string> = { ...DEFAULT_HEADERS };
-  if (username || password) headers.authorization = `Basic ${basicCredentials(username, password)}`;
+  const { origin, path, authorization } = addressOf(request.url);
+  // A literal, because V8 is slow to add keys to a copy. Nobody reads the answer to a delivery.
+  const headers: Record<string, string | undefined> = {
+    'user-agent': 'pipeline',
+    accept: 'application/json, */*;q=0.8',
+    'accept-encoding': request.delivers ? undefined : 'gzip, br',
+    authorization,
+  };
   for (const name in request.headers) {
     const value = request.headers[name];
     headers[name] = /[^\x00-\x7f]/.test(value) ? Buffer.from(value).toString('latin1') : value;
@@ -68,9 +83,7 @@ function dispatch(request: HttpRequest, attempt: Attempt): Exchange {
   dispatcherFor(origin, request.ca).dispatch(
     {
       origin,
-      path: (path[0] === '/' ? path : `/${path}`).replace(/[^!-~]+/g, (text) =>
-        encodeURIComponent(text.toWellFormed()),
-      ),
+      path,
       method: request.method,
       headers,
       body: request.body,

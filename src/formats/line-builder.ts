@@ -1,0 +1,47 @@
+import { byteLength, Workspace } from '../fuse/workspace.ts';
+import { Byte } from '../json/scan.ts';
+
+/** Builds lines of JSON straight as bytes. Joining many small strings costs several times as much. */
+export class LineBuilder extends Workspace {
+  length = 0;
+
+  byte(byte: number): void {
+    this.reserve(this.length + 1);
+    this.bytes[this.length++] = byte;
+  }
+
+  literal(bytes: Uint8Array): void {
+    this.reserve(this.length + bytes.length);
+    this.length = this.putBytes(this.length, bytes);
+  }
+
+  text(text: string): void {
+    const length = byteLength(text);
+    this.reserve(this.length + length);
+    this.length = this.putText(this.length, text, length);
+  }
+
+  /** As a JSON string. */
+  string(text: string): void {
+    this.reserve(this.length + text.length + 2);
+    const { bytes } = this;
+    let at = this.length;
+    bytes[at++] = Byte.Quote;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code < Byte.Space || code > 0x7f || code === Byte.Quote || code === Byte.Backslash) {
+        this.text(JSON.stringify(text));
+        return;
+      }
+      bytes[at++] = code;
+    }
+    bytes[at++] = Byte.Quote;
+    this.length = at;
+  }
+
+  take(): Buffer {
+    const lines = Buffer.from(this.bytes.subarray(0, this.length));
+    this.length = 0;
+    return lines;
+  }
+}
