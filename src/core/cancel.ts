@@ -56,7 +56,8 @@ export class Cancel {
   race<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const forget = this.on(reject);
-      work.then(resolve, reject).finally(forget);
+      work.then(resolve, reject);
+      work.then(forget, forget);
     });
   }
 

@@ -24,6 +24,9 @@ export interface Attempt extends Frame {
   untimed?(wait: Promise<void>): Promise<void>;
 }
 
+/** When a call reports `onBegin`. */
+export type Beginning = 'at once' | 'when sent' | 'on a worker';
+
 /** The request is plain data, so that it can be a cache key or go to a worker. */
 export type Call<Request, Result> = (request: Request, attempt: Attempt) => Promise<Result>;
 export type Policy = <Request, Result>(next: Call<Request, Result>) => Call<Request, Result>;

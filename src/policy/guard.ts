@@ -2,7 +2,7 @@ import { inFolder } from '../core/files.ts';
 import type { Run } from '../engine/run.ts';
 import type { StageStats } from '../engine/stats.ts';
 import { breaker } from './breaker.ts';
-import type { Call, Policy } from './call.ts';
+import type { Beginning, Call, Policy } from './call.ts';
 import type { PolicyOptions } from './options.ts';
 import { orderBy } from './order-by.ts';
 import { concurrency, type Slots } from './slots.ts';
@@ -20,8 +20,7 @@ export interface GuardedStep {
   slots: Slots[];
   /** May be shared with other steps. */
   permits: Slots | undefined;
-  /** When its call reports `onBegin`. */
-  begins: 'at once' | 'when sent' | 'on a worker';
+  begins: Beginning;
 }
 
 /** The policies of one call, from the outside in. Fallback and on-error stand outside them all. */
@@ -43,7 +42,7 @@ export async function guard({
     options.breaker && breaker(options.breaker, counters),
     ...slots.map(concurrency),
     options.throttle && permits && throttle(permits, options.throttle, waits.throttled, begins !== 'at once'),
-    options.timeout && timeout(options.timeout, counters, begins === 'on a worker'),
+    options.timeout && timeout(options.timeout, counters, begins),
   ];
   return <Request, Result>(call: Call<Request, Result>) => {
     const counted: Call<Request, Result> = (request, attempt) => {

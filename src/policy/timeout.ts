@@ -3,20 +3,22 @@ import { Failure } from '../core/errors.ts';
 import { formatDuration } from '../core/units.ts';
 import { after } from '../core/wait.ts';
 import { type Counters, clock } from '../engine/stats.ts';
-import type { Policy } from './call.ts';
+import type { Beginning, Policy } from './call.ts';
 
-/** Every call ends its work when aborted, so this waits for that. `fromBegin` leaves out the time in a task queue. */
-export function timeout(limit: number, counters: Counters, fromBegin: boolean): Policy {
+/** Every call ends its work when aborted, so this waits for that. Time in a task queue does not count. */
+export function timeout(limit: number, counters: Counters, begins: Beginning): Policy {
+  const fromBegin = begins === 'on a worker';
   return (next) => async (request, attempt) => {
     const abort = new Cancel();
-    const halt = new Cancel();
+    // Only inner steps and pauses listen for a halt, and a request has neither.
+    const halt = begins === 'when sent' ? undefined : new Cancel();
     const forgetAbort = abort.follow(attempt.abort);
-    const forgetHalt = halt.follow(attempt.halt);
+    const forgetHalt = halt?.follow(attempt.halt);
     const expire = (): void => {
       counters.timeouts++;
       const failure = new Failure('timeout', `timed out after ${formatDuration(limit)}`, { transient: true });
       abort.cancel(failure);
-      halt.cancel(failure);
+      halt?.cancel(failure);
     };
     let timer = fromBegin ? undefined : after(limit, expire);
     const restart = (): void => {
@@ -33,11 +35,25 @@ export function timeout(limit: number, counters: Counters, fromBegin: boolean): 
       timer = after(Math.max(left, 0), expire);
     };
     try {
-      return await next(request, { ...attempt, abort, halt, untimed, onBegin: fromBegin ? restart : attempt.onBegin });
+      const { path, item, priority, orderKey, breakerKey, admit } = attempt;
+      const onBegin = fromBegin ? restart : attempt.onBegin;
+      // Spelled out, because a spread here costs a tenth of a quick request.
+      return await next(request, {
+        abort,
+        halt: halt ?? attempt.halt,
+        path,
+        item,
+        priority,
+        orderKey,
+        breakerKey,
+        admit,
+        onBegin,
+        untimed,
+      });
     } finally {
       clearTimeout(timer);
       forgetAbort();
-      forgetHalt();
+      forgetHalt?.();
     }
   };
 }

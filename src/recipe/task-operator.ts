@@ -154,8 +154,8 @@ export class TaskOperator implements Operator {
 
   private async handOn(): Promise<void> {
     this.isHandingOn = true;
-    // Tasks that end in the same turn then leave as one batch.
-    await undefined;
+    // Tasks that end in the same turn of the event loop then leave as one batch.
+    await nextTurn();
     while (this.first?.outputs) {
       const ready: Item[] = [];
       let failure: Failure | undefined;
