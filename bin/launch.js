@@ -1,4 +1,4 @@
-// Loads the bundle with the bytecode that the build saved, which is a third of the start-up time. V8 ignores bytecode
+// Loads the bundle with the bytecode that the build saved, which shortens start-up. V8 ignores bytecode
 // from another version of itself.
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');

@@ -43,6 +43,7 @@ export function parseRows(
   }).parse(text, 0, !isLast);
   const problems = new Map(errors.map(({ row, code }) => [row, QUOTE_PROBLEMS[code]]));
   const hasQuotes = text.includes('"');
+  const hasBreaksInCells = hasQuotes && (isLast || countOf(newline, text) !== data.length);
   const rows: TableRow[] = [];
   let line = firstLine;
   let lines: string[] | undefined;
@@ -53,7 +54,7 @@ export function parseRows(
   };
   data.forEach((cells, index) => {
     const start = line++;
-    if (hasQuotes) for (const cell of cells) if (cell.includes(newline)) line += cell.split(newline).length - 1;
+    if (hasBreaksInCells) for (const cell of cells) if (cell.includes(newline)) line += cell.split(newline).length - 1;
     const last = cells.length - 1;
     if (cells[last].endsWith('\r') && !rowEndsIn(/\r"\r?$/)) cells[last] = cells[last].slice(0, -1);
     if (last > 0 || cells[0].trim() !== '' || problems.has(index) || rowEndsIn(/"\r?$/))
@@ -69,4 +70,10 @@ function paddingAfter(delimiter: string): RegExp {
 
 export function isBlank({ cells }: TableRow): boolean {
   return cells.every((cell) => cell.trim() === '');
+}
+
+function countOf(sign: string, text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) count++;
+  return count;
 }

@@ -7,7 +7,7 @@ export type ShapeReader = (bytes: Buffer, view: DataView, start: number, spans: 
 
 /** V8 does not optimize very large functions. */
 const MOST_MOVES = 160;
-const MOST_MOVES_FROM_ONE_STATE = 16;
+const MOST_MOVES_FROM_ONE_STATE = 32;
 const LONGEST_LITERAL = 200;
 const GIVE_UP = 'return -1;';
 
