@@ -17,6 +17,7 @@ export function deliveriesOf({ properties }: ConsumeMessage): number {
  */
 export class Returns {
   private readonly publisher: Publisher;
+  private deadQueue: Promise<boolean> | undefined;
 
   /** `broker` is a connection of its own, because one that publishes can be blocked. */
   constructor(
@@ -43,7 +44,11 @@ export class Returns {
       [Header.Step]: redact(facts.step ?? ''),
       [Header.Time]: new Date().toISOString(),
     };
+    // All wait for one creation, and so keep their order.
+    this.deadQueue ??= ensureQueue(this.broker, dead);
+    await this.deadQueue;
     if (await this.publish(dead, message, headers)) return true;
+    // Someone has deleted it since.
     await ensureQueue(this.broker, dead);
     return this.publish(dead, message, headers);
   }
