@@ -43,7 +43,7 @@ export function parseRows(
   }).parse(text, 0, !isLast);
   const problems = new Map(errors.map(({ row, code }) => [row, QUOTE_PROBLEMS[code]]));
   const hasQuotes = text.includes('"');
-  const hasBreaksInCells = hasQuotes && (isLast || countOf(newline, text) !== data.length);
+  const hasBreaksInCells = hasQuotes && (isLast || occurrences(newline, text) !== data.length);
   const rows: TableRow[] = [];
   let line = firstLine;
   let lines: string[] | undefined;
@@ -72,7 +72,7 @@ export function isBlank({ cells }: TableRow): boolean {
   return cells.every((cell) => cell.trim() === '');
 }
 
-function countOf(sign: string, text: string): number {
+function occurrences(sign: string, text: string): number {
   let count = 0;
   for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) count++;
   return count;

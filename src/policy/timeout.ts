@@ -37,7 +37,7 @@ export function timeout(limit: number, counters: Counters, begins: Beginning): P
     try {
       const { path, item, priority, orderKey, breakerKey, admit } = attempt;
       const onBegin = fromBegin ? restart : attempt.onBegin;
-      // Spelled out, because a spread here costs a tenth of a quick request.
+      // Spelled out, because this runs for every attempt.
       return await next(request, {
         abort,
         halt: halt ?? attempt.halt,
