@@ -1,5 +1,6 @@
-import { type CommandDefinition, describeOption, flagsOf } from '../../src/cli/command.ts';
+import type { CommandDefinition } from '../../src/cli/command.ts';
 import { COMMANDS, EXAMPLES, FAMILIES, SHORTHANDS, SUMMARY } from '../../src/cli/commands.ts';
+import { describeOption, flagsOf } from '../../src/cli/flags.ts';
 import { bold, entries, entry, example, italic, type Page, page, paragraph, references, subheading } from './roff.ts';
 
 const OVERVIEW = [

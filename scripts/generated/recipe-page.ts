@@ -1,4 +1,4 @@
-import { connectorGroups, describeOption } from '../../src/cli/command.ts';
+import { connectorGroups, describeOption } from '../../src/cli/flags.ts';
 import type { Option, Options } from '../../src/core/options.ts';
 import { caseOptions } from '../../src/jobs/recipe-test.ts';
 import { batchOptions } from '../../src/policy/options.ts';

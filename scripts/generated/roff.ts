@@ -11,7 +11,7 @@ export interface Page {
 /** Hyphens and quotes stay ASCII, so that an example can be pasted into a shell. */
 const ESCAPES: Record<string, string> = { '\\': '\\e', '-': '\\-', "'": '\\(aq', '`': '\\(ga', '…': '...' };
 
-export function plain(text: string): string {
+function plain(text: string): string {
   return text
     .replace(/[\\\-'`]|[^\0-\x7f]/g, (sign) => {
       return ESCAPES[sign] ?? `\\[u${sign.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}]`;

@@ -4,7 +4,8 @@ import { say, warn } from '../core/stderr.ts';
 import { Run } from '../engine/run.ts';
 import { planRecipe } from '../recipe/plan.ts';
 import type { Recipe } from '../recipe/recipe.ts';
-import { type CommandDefinition, inputOption, stopOptions } from './command.ts';
+import type { CommandDefinition } from './command.ts';
+import { inputOption, stopOptions } from './shared-options.ts';
 
 /** Loads a recipe and compiles it, with stand-ins for the inputs that it is not given. */
 export async function checkRecipe(address: string, inputs: Map<string, string> = new Map()): Promise<Recipe> {

@@ -1,5 +1,6 @@
-import { type CommandDefinition, distinctFlagsOf, flagsOf } from './command.ts';
+import type { CommandDefinition } from './command.ts';
 import { COMMANDS, FAMILIES, SHORTHANDS } from './commands.ts';
+import { distinctFlagsOf, flagsOf } from './flags.ts';
 
 /** What may be typed in one place: some words, a file's name, or anything else. */
 type Completion = readonly string[] | 'file' | 'text';

@@ -1,22 +1,20 @@
-import { fstatSync, writeFileSync } from 'node:fs';
+import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { closeNote, updateNote } from '../connectors/stdio/notes.ts';
-import type { Failure } from '../core/errors.ts';
-import { fileFailure } from '../core/files.ts';
 import type { Setting } from '../core/options.ts';
-import { say, warn, writeStderr } from '../core/stderr.ts';
-import { counted } from '../core/text.ts';
+import { say, warn } from '../core/stderr.ts';
 import type { Ending } from '../engine/contracts.ts';
 import { Run } from '../engine/run.ts';
-import type { Counters } from '../engine/stats.ts';
 import type { Hooks } from '../recipe/environment.ts';
 import { isJob, planRecipe } from '../recipe/plan.ts';
 import type { Recipe } from '../recipe/recipe.ts';
 import { StepTypes } from '../recipe/spec.ts';
 import { STEPS } from '../steps/index.ts';
 import type { StepDefinition } from '../steps/step.ts';
-import { dryRunOption, type Invocation, stopOptions, watchOptions } from './command.ts';
+import type { Invocation } from './command.ts';
+import { dryRunOption, stopOptions, watchOptions } from './shared-options.ts';
 import { watchForStop } from './signals.ts';
+import { reportCounts, reportStats, retryHint } from './summary.ts';
 
 /** Quick commands end before a progress line would be worth loading. */
 const PROGRESS_AFTER = 300;
@@ -68,8 +66,7 @@ export async function execute(
   onEnd?.(ending);
 
   const { consumes, doubtful } = run.input;
-  // Being stopped is the ordinary end of a queue or a followed log.
-  const isWhole = ending.kind === 'stopped' ? consumes : ending.kind !== 'failed';
+  const isWhole = run.isWhole(ending) || ending.kind === 'cut';
   updateNote({ consumes });
   closeNote(isWhole ? (doubtful ? 'doubtful' : 'clean') : 'broken');
   if (stopped.status) return stopped.status;
@@ -90,34 +87,4 @@ function startProgress(run: Run, showsCalls: boolean): (() => Promise<void>) | u
     clearTimeout(timer);
     (await shown)?.();
   };
-}
-
-function retryHint({ facts, code, message }: Failure): string {
-  const wouldHelp = facts.transient && facts.attempts === undefined && ['http', 'network', 'timeout'].includes(code);
-  return wouldHelp ? `${message.endsWith('.') ? '' : '.'} --retry N would try again.` : '';
-}
-
-function reportCounts({ skipped, logged, wrapped, deadLettered, returned }: Counters): void {
-  const counts = {
-    skipped,
-    logged,
-    'wrapped as errors': wrapped,
-    'dead-lettered': deadLettered,
-    'returned to the queue': returned,
-  };
-  const parts = Object.entries(counts).flatMap(([fate, count]) =>
-    count > 0 ? `${counted(count, 'failed record')} ${fate}` : [],
-  );
-  if (parts.length > 0) say(`${parts.join(', ')}.`);
-}
-
-async function reportStats(run: Run, showsTable: boolean | undefined, file: string | undefined): Promise<void> {
-  const { reportOf, statsTable } = await import('../observe/report.ts');
-  const report = reportOf(run);
-  if (showsTable) writeStderr(statsTable(report));
-  try {
-    if (file) writeFileSync(file, `${JSON.stringify(report, undefined, 2)}\n`);
-  } catch (error) {
-    throw fileFailure('write', file ?? '', error);
-  }
 }

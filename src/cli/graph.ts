@@ -1,7 +1,8 @@
 import { choice, toggle } from '../core/option-types.ts';
 import { checkRecipe } from './check.ts';
-import { type CommandDefinition, stopOptions } from './command.ts';
+import type { CommandDefinition } from './command.ts';
 import { print } from './print.ts';
+import { stopOptions } from './shared-options.ts';
 
 const options = {
   format: choice(['text', 'mermaid'], { default: 'text', help: 'How to draw it.' }),

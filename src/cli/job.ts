@@ -5,9 +5,10 @@ import { rest } from '../core/wait.ts';
 import type { JobRecord } from '../jobs/job-store.ts';
 import { toJson } from '../json/text.ts';
 import { parse, stringify } from '../json/values.ts';
-import { type CommandDefinition, RUNNING_GROUPS, stopOptions } from './command.ts';
+import type { CommandDefinition } from './command.ts';
 import { print, printRecords } from './print.ts';
 import { workerAccessOptions } from './run.ts';
+import { RUNNING_GROUPS, stopOptions } from './shared-options.ts';
 
 const groups = { Running: { deadline: stopOptions.deadline } };
 

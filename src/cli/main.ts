@@ -3,8 +3,8 @@ import { Cancel } from '../core/cancel.ts';
 import { toFailure, UsageError } from '../core/errors.ts';
 import { limitOptions, limits } from '../core/limits.ts';
 import { say, writeStderr } from '../core/stderr.ts';
-import { stopOptions } from './command.ts';
 import { parseCommandLine } from './parse.ts';
+import { stopOptions } from './shared-options.ts';
 import { watchForStop } from './signals.ts';
 
 export async function main(words: string[]): Promise<void> {

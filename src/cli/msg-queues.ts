@@ -4,8 +4,9 @@ import { Cancel } from '../core/cancel.ts';
 import { count, expression } from '../core/option-types.ts';
 import { Language } from '../expr/language.ts';
 import { FieldWatch } from '../expr/watch.ts';
-import { type CommandDefinition, type Invocation, stopOptions } from './command.ts';
+import type { CommandDefinition, Invocation } from './command.ts';
 import { printRecords } from './print.ts';
+import { stopOptions } from './shared-options.ts';
 import { watchForStop } from './signals.ts';
 
 const connection = { url: urlOption, cacert: brokerOptions.cacert };

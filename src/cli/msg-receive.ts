@@ -2,8 +2,9 @@ import { execSink } from '../connectors/exec/index.ts';
 import { settingOf } from '../core/options.ts';
 import { batchOptions, policyOptions } from '../policy/options.ts';
 import { messageReceive } from '../steps/message-receive.ts';
-import { type CommandDefinition, RUNNING_GROUPS, stepSetting } from './command.ts';
+import { type CommandDefinition, stepSetting } from './command.ts';
 import { execute, recipeOfFlags } from './execute.ts';
+import { RUNNING_GROUPS } from './shared-options.ts';
 
 const { key: _, ...flags } = messageReceive.options;
 

@@ -3,16 +3,16 @@ import { envelope, isJsonType } from '../connectors/amqp/payload.ts';
 import { StdinSource } from '../connectors/stdio/stdin-source.ts';
 import { UsageError } from '../core/errors.ts';
 import { settingOf } from '../core/options.ts';
-import { batchOf } from '../engine/batch.ts';
-import type { Source } from '../engine/contracts.ts';
+import { sourceOf } from '../engine/fixed-source.ts';
 import { blankItem } from '../engine/item.ts';
 import { readOptions } from '../formats/options.ts';
 import { toJson } from '../json/text.ts';
 import type { Json } from '../json/values.ts';
 import { policyOptions } from '../policy/options.ts';
 import { defineStep } from '../steps/step.ts';
-import { type CommandDefinition, dryRunOption, RUNNING_GROUPS, stepSetting } from './command.ts';
+import { type CommandDefinition, stepSetting } from './command.ts';
 import { execute, recipeOfFlags } from './execute.ts';
+import { dryRunOption, RUNNING_GROUPS } from './shared-options.ts';
 
 const { key: _, ...flags } = { url: urlOption, ...sendOptions };
 const inputFlags = { encoding: readOptions.encoding };
@@ -46,13 +46,13 @@ export const msgSendCommand: CommandDefinition = {
       isSource: true,
       options: {},
       create(_, { run }) {
-        const one: Source = {
-          read: async (outlet) => void (await outlet.emit(batchOf([blankItem(run.scope, recordOf(payload))]))),
-        };
         return {
           kind: 'source',
           following: [],
-          source: payload === undefined ? new StdinSource(reading, run, meta ? undefined : recordOf) : one,
+          source:
+            payload === undefined
+              ? new StdinSource(reading, run, meta ? undefined : recordOf)
+              : sourceOf([blankItem(run.scope, recordOf(payload))]),
         };
       },
     });

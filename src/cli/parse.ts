@@ -6,8 +6,9 @@ import { type Setting, settingOf } from '../core/options.ts';
 import { writeNow } from '../core/stderr.ts';
 import { toJson } from '../json/text.ts';
 import { parse } from '../json/values.ts';
-import { type CommandDefinition, describeOption, distinctFlagsOf, type Flag, flagsOf, Invocation } from './command.ts';
+import { type CommandDefinition, Invocation } from './command.ts';
 import { COMMANDS, EXAMPLES, FAMILIES, SUMMARY } from './commands.ts';
+import { describeOption, distinctFlagsOf, type Flag, flagsOf } from './flags.ts';
 
 /** The command that the words name, with its flags. A status if help or the version was all that they asked for. */
 export function parseCommandLine(words: string[]): { definition: CommandDefinition; invocation: Invocation } | number {

@@ -1,11 +1,12 @@
 import { UsageError } from '../core/errors.ts';
-import { type Options, type Setting, settingOf } from '../core/options.ts';
+import { mainOptionOf, type Options, type Setting, settingOf } from '../core/options.ts';
 import { formatOfName, readOptions } from '../formats/options.ts';
 import { batchOptions, policyOptions } from '../policy/options.ts';
 import { placementOptions } from '../recipe/spec.ts';
 import { PROCESS_STEPS } from '../steps/index.ts';
-import { addSetting, type CommandDefinition, RUNNING_GROUPS, stepSetting } from './command.ts';
+import { addSetting, type CommandDefinition, stepSetting } from './command.ts';
 import { execute, recipeOfFlags } from './execute.ts';
+import { RUNNING_GROUPS } from './shared-options.ts';
 
 const CALLS = ['http', 'exec', 'module'];
 const stepFlags: Options = {};
@@ -59,8 +60,7 @@ export const processCommand: CommandDefinition = {
     for (const [name, setting] of invocation.flags) {
       const current = steps.at(-1);
       if (name in stepFlags) {
-        const main =
-          Object.keys(PROCESS_STEPS[name].options).find((option) => PROCESS_STEPS[name].options[option].main) ?? '';
+        const main = mainOptionOf(PROCESS_STEPS[name].options) ?? '';
         steps.push({ type: name, place: setting.place, settings: new Map([[main, setting]]) });
       } else if (name in readOptions) {
         const isForLookup =

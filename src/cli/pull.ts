@@ -2,8 +2,10 @@ import { settingOf } from '../core/options.ts';
 import { readOptions } from '../formats/options.ts';
 import { policyOptions } from '../policy/options.ts';
 import { endOptions, pull, SOURCES } from '../steps/pull.ts';
-import { type CommandDefinition, connectorGroups, RUNNING_GROUPS, stepSetting } from './command.ts';
+import { type CommandDefinition, stepSetting } from './command.ts';
 import { execute, recipeOfFlags } from './execute.ts';
+import { connectorGroups } from './flags.ts';
+import { RUNNING_GROUPS } from './shared-options.ts';
 
 export const pullCommand: CommandDefinition = {
   name: 'pull',

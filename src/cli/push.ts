@@ -1,8 +1,10 @@
 import { settingOf } from '../core/options.ts';
 import { batchOptions, policyOptions } from '../policy/options.ts';
 import { push, SINKS } from '../steps/push.ts';
-import { type CommandDefinition, connectorGroups, dryRunOption, RUNNING_GROUPS, stepSetting } from './command.ts';
+import { type CommandDefinition, stepSetting } from './command.ts';
 import { execute, recipeOfFlags } from './execute.ts';
+import { connectorGroups } from './flags.ts';
+import { dryRunOption, RUNNING_GROUPS } from './shared-options.ts';
 
 export const pushCommand: CommandDefinition = {
   name: 'push',

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { writeStderr } from '../core/stderr.ts';
@@ -43,8 +43,8 @@ export async function resumeJob(invocation: Invocation): Promise<number> {
 }
 
 function lockFileOf(address: string): string {
-  const name = createHash('sha256').update(existsSync(address) ? realpathSync(address) : address);
-  return join(stateFolder('locks'), name.digest('hex').slice(0, 16));
+  const name = hash('sha256', existsSync(address) ? realpathSync(address) : address);
+  return join(stateFolder('locks'), name.slice(0, 16));
 }
 
 async function runFrom(origin: JobOrigin, invocation: Invocation, resumed?: Job): Promise<number> {

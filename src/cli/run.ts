@@ -1,6 +1,7 @@
 import { brokerOptions, urlOption } from '../connectors/amqp/index.ts';
 import { toggle } from '../core/option-types.ts';
-import { type CommandDefinition, dryRunOption, inputOption, RUNNING_GROUPS } from './command.ts';
+import type { CommandDefinition } from './command.ts';
+import { dryRunOption, inputOption, RUNNING_GROUPS } from './shared-options.ts';
 
 export const workerAccessOptions = {
   input: inputOption,

@@ -1,6 +1,7 @@
 import { Cancel } from '../core/cancel.ts';
 import { limitOptions } from '../core/limits.ts';
-import { type CommandDefinition, inputOption, metricsOption, stopOptions } from './command.ts';
+import type { CommandDefinition } from './command.ts';
+import { inputOption, metricsOption, stopOptions } from './shared-options.ts';
 import { watchForStop } from './signals.ts';
 
 const options = { input: inputOption, metrics: metricsOption, ...stopOptions };

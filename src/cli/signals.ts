@@ -1,11 +1,11 @@
 import { isatty } from 'node:tty';
 import { CANCELLED, type Cancel } from '../core/cancel.ts';
+import { clock } from '../core/clock.ts';
 import type { Values } from '../core/options.ts';
 import { say } from '../core/stderr.ts';
 import { formatDuration } from '../core/units.ts';
 import { after } from '../core/wait.ts';
-import { clock } from '../engine/stats.ts';
-import type { stopOptions } from './command.ts';
+import type { stopOptions } from './shared-options.ts';
 
 const STATUS_OF_SIGNAL = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 const DEADLINE_STATUS = 124;

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { UsageError } from '../core/errors.ts';
 import { limitOptions } from '../core/limits.ts';
 import { printable } from '../core/text.ts';
-import { type CommandDefinition, stopOptions } from './command.ts';
+import type { CommandDefinition } from './command.ts';
 import { print } from './print.ts';
+import { stopOptions } from './shared-options.ts';
 
 export const testCommand: CommandDefinition = {
   name: 'test',

@@ -4,7 +4,8 @@ import { UsageError } from '../core/errors.ts';
 import { limitOptions } from '../core/limits.ts';
 import { positive } from '../core/option-types.ts';
 import { splitList } from '../core/path.ts';
-import { type CommandDefinition, repeated, stopOptions } from './command.ts';
+import type { CommandDefinition } from './command.ts';
+import { repeated, stopOptions } from './shared-options.ts';
 import { watchForStop } from './signals.ts';
 
 const options = {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import { Bell } from '../core/bell.ts';
 import { Cancel } from '../core/cancel.ts';
 import { Failure, toFailure } from '../core/errors.ts';
-import { Bell } from '../core/wait.ts';
 import type { Outlet } from '../engine/contracts.ts';
 import type { Chunks } from '../formats/whole-lines.ts';
 import { type Attempt, attemptOf, type Call, type Policy } from '../policy/call.ts';

@@ -25,18 +25,3 @@ export function pastLimit(name: keyof Limits, what: string): Failure {
   const limit = limitOptions[name].argument === 'SIZE' ? formatSize(limits[name]) : limits[name];
   return new Failure('limit', `${what} is past the limit of ${limit}. Raise it with --${kebabCase(name)}.`);
 }
-
-/** Counts what a step keeps in memory. */
-export class Holding {
-  private bytes = 0;
-
-  /** Counts one entry of `length` characters, with what it costs to keep track of it. */
-  add(length: number): void {
-    this.bytes += length + 100;
-    if (this.bytes > limits.maxHold) throw pastLimit('maxHold', 'what it holds in memory').with({ fatal: true });
-  }
-
-  clear(): void {
-    this.bytes = 0;
-  }
-}

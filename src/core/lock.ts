@@ -4,6 +4,7 @@ import { lockSync } from 'proper-lockfile';
 import { codeOf, Failure } from './errors.ts';
 import { fileFailure, readIfPresent } from './files.ts';
 import { isAlive, ownMark, type ProcessMark } from './processes.ts';
+import { block } from './wait.ts';
 
 /** How long the lock of a process that died on another host lasts. */
 const STALE_AFTER = 30_000;
@@ -38,7 +39,7 @@ function awaitHolder(file: string): ProcessMark | 'nobody' {
   for (let waited = 0; waited < NAMED_WITHIN; waited += 10) {
     const text = readIfPresent(file);
     if (text) return JSON.parse(text);
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    block(10);
   }
   return 'nobody';
 }

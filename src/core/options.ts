@@ -64,6 +64,11 @@ export function findOption(options: Options, key: string): string | undefined {
   );
 }
 
+/** The name of the option that `TYPE: value` sets. */
+export function mainOptionOf(options: Options): string | undefined {
+  return Object.keys(options).find((name) => options[name].main);
+}
+
 /** Gives each entry its option's own name, and refuses the unknown ones. */
 export function nameEntries(
   options: Options,
@@ -126,4 +131,9 @@ export function settingOf(value: unknown, place: string): Setting {
   }
   const given = Object.entries(value).filter(([, entry]) => entry !== undefined);
   return { value, place, entries: new Map(given.map(([key, entry]) => [key, settingOf(entry, place)])) };
+}
+
+/** Settings as one mapping. Of two with one name, the later counts. */
+export function mappingAt(place: string, ...parts: Iterable<readonly [string, Setting]>[]): Setting {
+  return { value: {}, place, entries: new Map(parts.flatMap((part) => [...part])) };
 }

@@ -80,3 +80,8 @@ export function redact(text: string, also: string[] = []): string {
     mask(text, also),
   );
 }
+
+/** A URL for messages: without credentials. */
+export function shownUrl(url: string): string {
+  return url.replace(/^([^/?#]*\/\/)[^/?#]*@/, '$1');
+}

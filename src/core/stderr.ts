@@ -2,6 +2,7 @@ import { writeSync } from 'node:fs';
 import { codeOf } from './errors.ts';
 import { redact } from './secrets.ts';
 import { printable } from './text.ts';
+import { block } from './wait.ts';
 
 /** The progress line sets `clear`, so that other output never lands in the middle of it. */
 export const terminal: { clear?: () => void } = {};
@@ -28,7 +29,7 @@ export function writeNow(descriptor: number, text: string | Uint8Array): void {
       written += writeSync(descriptor, bytes, written);
     } catch (error) {
       if (codeOf(error) !== 'EAGAIN') return;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+      block(5);
     }
   }
 }

@@ -4,7 +4,7 @@ export function counted(count: number, noun: string): string {
 }
 
 export function grouped(count: number): string {
-  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+  return Math.round(count).toLocaleString('en-US');
 }
 
 /** One short line of someone's text, for a message. */

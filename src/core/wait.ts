@@ -37,22 +37,7 @@ export function outageDelay(count: number): number {
   return Math.min(100 * 2 ** count, 5000);
 }
 
-/** Wakes whoever waits for some state to change. */
-export class Bell {
-  private waiting: (() => void)[] = [];
-
-  ring(): void {
-    if (this.waiting.length === 0) return;
-    const woken = this.waiting;
-    this.waiting = [];
-    for (const wake of woken) wake();
-  }
-
-  next(): Promise<void> {
-    return new Promise((resolve) => this.waiting.push(resolve));
-  }
-
-  async until(condition: () => unknown): Promise<void> {
-    while (!condition()) await this.next();
-  }
+/** Blocks the whole thread, for code that cannot await. */
+export function block(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }

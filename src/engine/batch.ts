@@ -48,12 +48,17 @@ export function joinLines(lines: string[]): Buffer {
   return Buffer.from(lines.length === 0 ? '' : `${lines.join('\n')}\n`);
 }
 
-/** Uses the batch up. */
-export function itemsOf(batch: Batch, scope: Scope): Item[] {
+/** Leaves the batch to its owner. */
+export function copyItems(batch: Batch, scope: Scope): Item[] {
   if (batch.kind === 'items') return batch.items;
   const { bytes, origin, numbers } = batch;
-  const items = splitLines(bytes).map((text, index) => new Item(text, origin, numbers?.[index] ?? 0, scope));
-  recycle(bytes);
+  return splitLines(bytes).map((text, index) => new Item(text, origin, numbers?.[index] ?? 0, scope));
+}
+
+/** Uses the batch up. */
+export function itemsOf(batch: Batch, scope: Scope): Item[] {
+  const items = copyItems(batch, scope);
+  if (batch.kind === 'lines') recycle(batch.bytes);
   return items;
 }
 

@@ -1,8 +1,6 @@
 /** Reusable memory for blocks of lines. Fresh megabytes cost page faults, and pile up between collections. */
 
 export const BLOCK_SIZE = 2 ** 20;
-/** A thread takes about 30 ms to start, and the main thread gets through this much meanwhile. */
-export const BYTES_FOR_THREADS = 24 * 2 ** 20;
 /** Room for steps that make lines longer. */
 const CAPACITY = BLOCK_SIZE * 1.5;
 const free = new Set<SharedArrayBuffer>();

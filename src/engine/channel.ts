@@ -1,5 +1,5 @@
+import { Bell } from '../core/bell.ts';
 import { Cancel } from '../core/cancel.ts';
-import { Bell } from '../core/wait.ts';
 import { type Batch, settleBatch, sizeOf } from './batch.ts';
 import { RELEASED } from './claim.ts';
 import { CUT, type Ending } from './contracts.ts';

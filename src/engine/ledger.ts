@@ -1,4 +1,4 @@
-import { Bell } from '../core/wait.ts';
+import { Bell } from '../core/bell.ts';
 import { Claim } from './claim.ts';
 
 /** One undelivered record. `before` is the checkpoint that holds while it is the oldest. */

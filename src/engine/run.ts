@@ -1,14 +1,15 @@
+import { Bell } from '../core/bell.ts';
 import { Cancel } from '../core/cancel.ts';
+import { clock } from '../core/clock.ts';
 import type { Failure } from '../core/errors.ts';
 import { say } from '../core/stderr.ts';
-import { Bell } from '../core/wait.ts';
 import { countOf, settleBatch } from './batch.ts';
 import { Channel } from './channel.ts';
 import { DONE, RELEASED } from './claim.ts';
 import type { Demand, Ending, Operator, Outlet, Source } from './contracts.ts';
 import type { Item, Scope } from './item.ts';
 import { failed, Stage } from './stage.ts';
-import { Counters, clock, type StageStats } from './stats.ts';
+import { Counters, type StageStats } from './stats.ts';
 
 export interface StagePlan {
   stats: StageStats;
@@ -84,6 +85,11 @@ export class Run {
     this.demand.records += records;
     this.demand.waitsForEnd ??= waitsForEnd;
     this.demandChanged.ring();
+  }
+
+  /** Whether the output is all that there was to be. Being stopped is the ordinary end of a queue or a followed log. */
+  isWhole({ kind }: Ending): boolean {
+    return kind === 'complete' || (kind === 'stopped' && this.input.consumes);
   }
 
   /** Settles a record that failed for good. False if its source cannot take it back, which ends the run. */

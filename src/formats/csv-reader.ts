@@ -2,13 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import { Failure, toFailure } from '../core/errors.ts';
 import { limits, pastLimit } from '../core/limits.ts';
 import { didYouMean } from '../core/nearest.ts';
-import { say } from '../core/stderr.ts';
+import { say, warn } from '../core/stderr.ts';
 import { counted, excerpt } from '../core/text.ts';
 import type { Lines } from '../engine/batch.ts';
 import type { Origin } from '../engine/item.ts';
-import { notUtf8 } from '../fuse/machine.ts';
 import { numberText } from '../json/exact.ts';
 import { Byte } from '../json/scan.ts';
+import { notUtf8 } from '../json/text.ts';
 import { checkHeader, countTitleRows, findDelimiter, isPadded, namesOf } from './csv-layout.ts';
 import { type Dialect, isBlank, parseRows, type TableRow } from './csv-rows.ts';
 import { LineBuilder } from './line-builder.ts';
@@ -160,8 +160,8 @@ class TableReader {
   private noteRepeatedHeader(cells: string[], line: number): void {
     if (this.hasRepeatedHeader || !this.columns?.every(({ name }, index) => cells[index]?.trim() === name)) return;
     this.hasRepeatedHeader = true;
-    say(
-      `warning: ${this.origin.name}:${line} repeats the header, and is read as a record. Name files instead of joining them.`,
+    warn(
+      `${this.origin.name}:${line} repeats the header, and is read as a record. Name files instead of joining them.`,
     );
   }
 

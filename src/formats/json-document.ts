@@ -4,9 +4,8 @@ import { formatPath, type Path } from '../core/path.ts';
 import { printable } from '../core/text.ts';
 import type { Lines } from '../engine/batch.ts';
 import type { Origin } from '../engine/item.ts';
-import { notUtf8 } from '../fuse/machine.ts';
 import { Byte } from '../json/scan.ts';
-import { notJson, toJson } from '../json/text.ts';
+import { notJson, notUtf8, toJson } from '../json/text.ts';
 import { ValueCopier } from './json-value-copier.ts';
 import type { Chunks } from './whole-lines.ts';
 

@@ -1,7 +1,7 @@
 import { Failure } from '../core/errors.ts';
 import { limits, pastLimit } from '../core/limits.ts';
-import { Workspace } from '../fuse/workspace.ts';
 import { Byte } from '../json/scan.ts';
+import { Workspace } from '../json/workspace.ts';
 
 const enum Kind {
   Word,

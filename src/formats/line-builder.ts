@@ -1,5 +1,5 @@
-import { byteLength, Workspace } from '../fuse/workspace.ts';
 import { Byte } from '../json/scan.ts';
+import { byteLength, Workspace } from '../json/workspace.ts';
 
 /** Builds lines of JSON straight as bytes. Joining many small strings costs several times as much. */
 export class LineBuilder extends Workspace {

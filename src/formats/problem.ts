@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import type { Failure } from '../core/errors.ts';
 import { splitLines } from '../engine/batch.ts';
 import type { Origin } from '../engine/item.ts';
-import { notUtf8 } from '../fuse/machine.ts';
 import { Byte } from '../json/scan.ts';
+import { notUtf8 } from '../json/text.ts';
 
 let problemsSoFar = 0;
 

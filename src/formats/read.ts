@@ -3,6 +3,7 @@ import { kebabCase } from '../core/text.ts';
 import { joinLines, type Lines } from '../engine/batch.ts';
 import type { Origin } from '../engine/item.ts';
 import { toJson } from '../json/text.ts';
+import { isOneDocument } from './guess.ts';
 import { Lookahead } from './lookahead.ts';
 import type { ReadFormat, ReadOptions } from './options.ts';
 import { decodeLines, problemLine } from './problem.ts';
@@ -20,7 +21,6 @@ export interface ByteInput {
 }
 
 const GZIP = Buffer.of(0x1f, 0x8b);
-const LONGEST_LOOKAHEAD = 2 ** 20;
 
 /** Bytes in any format, as lines of JSON. The first stage checks them. */
 export async function* readRecords(input: ByteInput, options: Partial<ReadOptions>): AsyncGenerator<Lines> {
@@ -71,25 +71,6 @@ function formatOfOptions(options: Partial<ReadOptions>, implied: ReadFormat | un
 
 function tableOptionIn(options: Partial<ReadOptions>): string | undefined {
   return (['delimiter', 'numbers', 'skipLines', 'literalQuotes'] as const).find((name) => options[name] !== undefined);
-}
-
-/** Pretty-printed JSON, or one line that is a list of objects: what `jq .` and `curl` give. */
-async function isOneDocument(text: Lookahead): Promise<boolean> {
-  const start = (head: Buffer): string => head.toString('utf8', 0, 4096).trimStart();
-  const head = await text.fillUntil((bytes) => bytes.length > 4096 || /^(?:[^[{]|.*\n)/.test(start(bytes)));
-  if (/^(?:\{|\[|\[\s*\{)[ \t\r]*\n/.test(start(head))) return true;
-  if (!/^\[\s*[{\]]/.test(start(head))) return false;
-  const hasSecondLine = (bytes: Buffer): boolean => /\n\s*\[/.test(bytes.toString('latin1').trimStart());
-  return (
-    !hasSecondLine(await text.fillUntil((bytes) => bytes.length > LONGEST_LOOKAHEAD || hasSecondLine(bytes))) &&
-    isAlone(text.head)
-  );
-}
-
-/** Nothing follows the first line, or that line is only the start of a value. */
-function isAlone(head: Buffer): boolean {
-  const [first, ...others] = head.toString().trim().split('\n', 2);
-  return others.length === 0 || toJson(first) === undefined;
 }
 
 async function* readNdjson(chunks: Chunks, { origin, growing }: ByteInput): AsyncGenerator<Lines> {

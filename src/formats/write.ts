@@ -1,6 +1,6 @@
 import { type Failure, toFailure } from '../core/errors.ts';
 import { didYouMean } from '../core/nearest.ts';
-import { say } from '../core/stderr.ts';
+import { warn } from '../core/stderr.ts';
 import { type Batch, bytesOf, splitLines } from '../engine/batch.ts';
 import type { Json } from '../json/values.ts';
 import { type Cells, cellsOf, columnsOf } from './cells.ts';
@@ -72,7 +72,7 @@ function warnOfTypos(chosen: string[], present: string[]): void {
     const hint = present.includes(name) || warnedOf.has(name) ? '' : didYouMean(name, others);
     if (!hint) continue;
     warnedOf.add(name);
-    say(`warning: --columns: the first records have no "${name}".${hint}`);
+    warn(`--columns: the first records have no "${name}".${hint}`);
   }
 }
 

@@ -1,7 +1,7 @@
+import { Bell } from '../core/bell.ts';
 import { Failure } from '../core/errors.ts';
-import { Bell } from '../core/wait.ts';
 import { type Batch, batchOf, bytesOf, type Items, keepWhere, type Lines, splitLines } from '../engine/batch.ts';
-import { BYTES_FOR_THREADS, isBlock, recycle } from '../engine/blocks.ts';
+import { isBlock, recycle } from '../engine/blocks.ts';
 import { DONE, RELEASED } from '../engine/claim.ts';
 import type { Operator, Outlet } from '../engine/contracts.ts';
 import { Item } from '../engine/item.ts';
@@ -11,6 +11,9 @@ import type { Fusion } from './fusion.ts';
 import type { BlockResult, LineFailure } from './machine.ts';
 import { storeOutput } from './output.ts';
 import type { Threads } from './threads.ts';
+
+/** A thread takes about 30 ms to start, and the main thread gets through this much meanwhile. */
+const BYTES_FOR_THREADS = 24 * 2 ** 20;
 
 /** Deals with a record on which a step failed. Throws if nothing absorbs the failure. */
 export type FailureHandler = (step: number, item: Item, failure: Failure) => Promise<unknown>;

@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { Failure } from '../core/errors.ts';
+import type { Failure } from '../core/errors.ts';
 import type { Path } from '../core/path.ts';
 import { copyBytes } from '../engine/blocks.ts';
 import { expressionFailure, LazyVariable, runtime } from '../expr/runtime.ts';
 import { Byte, skipSpace } from '../json/scan.ts';
-import { notJson, objectOf } from '../json/text.ts';
+import { notJson, notUtf8 } from '../json/text.ts';
 import type { Json } from '../json/values.ts';
+import { wrappedFailure } from '../json/wrapped.ts';
 import { library } from './library.ts';
 import { Row } from './row.ts';
 import { Shapes } from './shape-learning.ts';
@@ -234,18 +235,4 @@ export class Machine extends Row {
     this.shapeReader = compileShapes(this.shapes);
     this.bytesUntilLearning = BYTES_BEFORE_LEARNING * 8 ** this.timesLearned++;
   }
-}
-
-export function wrappedFailure(failure: Failure): Json {
-  return objectOf([
-    ['ok', 'false'],
-    ['error', JSON.stringify(failure)],
-  ]);
-}
-
-export function notUtf8(): Failure {
-  return new Failure(
-    'encoding',
-    'these bytes are not UTF-8. Name the encoding, as in --encoding windows-1252 or --encoding utf-16le.',
-  );
 }

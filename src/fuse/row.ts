@@ -1,11 +1,10 @@
 import { Failure } from '../core/errors.ts';
-import { formatPath, type Path } from '../core/path.ts';
 import { decode } from '../json/decode.ts';
+import { edited } from '../json/edit.ts';
 import { Byte, skipSpace } from '../json/scan.ts';
-import { arrayOf, childrenOf, objectOf } from '../json/text.ts';
-import { type Json, kindOf, parse, stringify, valueAt } from '../json/values.ts';
+import { type Json, stringify, valueAt } from '../json/values.ts';
+import { byteLength, Workspace } from '../json/workspace.ts';
 import { clearSlot, locate, REPEATS, type Slot, Span } from './slots.ts';
-import { byteLength, Workspace } from './workspace.ts';
 
 /**
  * The record that pure steps are working on, as bytes. They decode only the fields that they read, and edit the
@@ -218,23 +217,4 @@ export class Row extends Workspace {
     const { spans } = this;
     for (let at = Span.Start; at < spans.length; at++) if (spans[at] > past) spans[at] += distance;
   }
-}
-
-/** The rare edits: through a list, or through parents that are not there yet. `holder` stands at `depth` of the path. */
-function edited(holder: Json | undefined, path: Path, depth: number, json: Json | undefined): Json {
-  const key = path[depth];
-  const isList = holder?.[0] === '[';
-  const children = holder === undefined || holder === 'null' ? [] : (isList || holder[0] === '{') && childrenOf(holder);
-  if (!children || (isList && !(/^\d+$/.test(key) && Number(key) <= children.length))) {
-    const name = depth === 0 ? 'the record' : formatPath(path.slice(0, depth));
-    throw new Failure(
-      'expression',
-      `cannot change ${formatPath(path)}, because ${name} is ${kindOf(parse(holder ?? 'null'))}.`,
-    );
-  }
-  const found = isList ? Number(key) : children.findLastIndex(([name]) => name === key);
-  const index = found < 0 ? children.length : found;
-  const value = depth === path.length - 1 ? json : edited(children[index]?.[1], path, depth + 1, json);
-  const changed = value === undefined ? children.toSpliced(index, 1) : children.toSpliced(index, 1, [key, value]);
-  return isList ? arrayOf(changed.map(([, element]) => element)) : objectOf(changed);
 }

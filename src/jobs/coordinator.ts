@@ -1,10 +1,10 @@
 import { Broker, replyOf } from '../connectors/amqp/broker.ts';
 import { Publisher } from '../connectors/amqp/publisher.ts';
 import { ensureQueue, inspectQueue, refusal } from '../connectors/amqp/topology.ts';
+import { clock } from '../core/clock.ts';
 import { Failure, toFailure } from '../core/errors.ts';
 import { say } from '../core/stderr.ts';
 import type { Run } from '../engine/run.ts';
-import { clock } from '../engine/stats.ts';
 import { type Json, stringify } from '../json/values.ts';
 import type { Attempt } from '../policy/call.ts';
 import { openInbox } from './inbox.ts';

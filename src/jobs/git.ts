@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { causeOf, Failure, UsageError } from '../core/errors.ts';
-import { rememberSecret, secretsIn } from '../core/secrets.ts';
+import { rememberSecret, secretsIn, shownUrl } from '../core/secrets.ts';
 import { cacheFolder } from './folders.ts';
 
 /** Checks out `git+URL#REF:PATH`. Returns the recipe's file, and its address with the commit in place of the ref. */
@@ -12,13 +12,7 @@ export function checkOut(address: string): { file: string; pinned: string } {
   secretsIn(address).forEach(rememberSecret);
   if (!url || ref.startsWith('-') || path.split('/').includes('..'))
     throw new UsageError(`"${address}" is not git+URL#REF:PATH.`);
-  const folder = join(
-    cacheFolder('git'),
-    createHash('sha256')
-      .update(url.replace(/\/\/[^/]*@/, '//'))
-      .digest('hex')
-      .slice(0, 16),
-  );
+  const folder = join(cacheFolder('git'), hash('sha256', shownUrl(url)).slice(0, 16));
   const commit =
     /^[\da-f]{40,64}$/.test(ref) && existsSync(join(folder, ref)) ? ref : fetchInto(folder, url, ref || 'HEAD');
   if (!existsSync(join(folder, commit, path))) throw new UsageError(`${url} has no ${path} at ${ref || 'HEAD'}.`);

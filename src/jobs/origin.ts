@@ -71,12 +71,12 @@ export function originOf(start: JobStart, given: Resumption, id: string): Omit<J
     if (json !== undefined) inputs.set(name, parse(json));
     else if (start.withheld.includes(name)) throw secretIsMissing;
   }
-  const texts = new Map(Object.entries(start.texts).map(([path, sealed]) => [path, textOf(path, sealed, id)]));
+  const texts = new Map(Object.entries(start.texts).map(([path, sealed]) => [path, recipeTextOf(path, sealed, id)]));
   return { file: start.file, lock: start.lock, texts, inputs, local, url, cacert };
 }
 
 /** A secret that is written into a recipe is found again in that file as it is now. */
-function textOf(path: string, sealed: string, id: string): string {
+function recipeTextOf(path: string, sealed: string, id: string): string {
   if (unseal(sealed, id) === undefined && existsSync(path)) findSecrets(sealed, readRecipeText(path), id);
   const json = unseal(sealed, id);
   if (json !== undefined) return JSON.parse(json);

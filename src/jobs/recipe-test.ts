@@ -1,5 +1,5 @@
 import type { Performer } from '../connectors/connector.ts';
-import { Failure, UsageError } from '../core/errors.ts';
+import { Failure, isTransientStatus, UsageError } from '../core/errors.ts';
 import { didYouMean } from '../core/nearest.ts';
 import { listOf, structure, text } from '../core/option-types.ts';
 import { parseMapping, type Setting, type Values } from '../core/options.ts';
@@ -110,7 +110,7 @@ function standInFor(setting: Setting): Performer<unknown> {
     const { error, status } = answer as { error: unknown; status?: number };
     throw new Failure('stand-in', String(error), {
       status,
-      transient: status === undefined || status < 400 || status >= 500 || status === 408 || status === 429,
+      transient: status === undefined || status < 400 || isTransientStatus(status),
     });
   };
 }

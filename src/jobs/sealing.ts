@@ -1,5 +1,5 @@
 /** Keeps secrets out of a journal. Each is replaced by a mark, by which a resumed job finds it again among its own. */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { knownSecrets, rememberSecret, secretsIn } from '../core/secrets.ts';
 import { toJson } from '../json/text.ts';
 
@@ -11,7 +11,7 @@ const ISSUED = /"(?:(?:access|refresh|id|auth|session)_?)?(?:token|password|secr
 
 /** Too short to confirm a guess, and long enough to tell a few secrets apart. */
 function markOf(secret: string, salt: string): string {
-  return `«secret:${createHash('sha256').update(`${salt}:${secret}`).digest('hex').slice(0, 6)}»`;
+  return `«secret:${hash('sha256', `${salt}:${secret}`).slice(0, 6)}»`;
 }
 
 const inJson = (secret: string): string => JSON.stringify(secret).slice(1, -1);

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cancel } from '../core/cancel.ts';
+import { clock } from '../core/clock.ts';
 import { causeOf, toFailure, UsageError } from '../core/errors.ts';
 import { say, warn } from '../core/stderr.ts';
 import { after, outageDelay, rest } from '../core/wait.ts';
 import type { Plan } from '../engine/run.ts';
 import { Run } from '../engine/run.ts';
-import { clock } from '../engine/stats.ts';
 import { stringify } from '../json/values.ts';
 import { loadRecipe } from '../recipe/load.ts';
 import { isJob, planRecipe } from '../recipe/plan.ts';

@@ -22,7 +22,7 @@ export const enum Byte {
   Colon = 58,
   OpenBracket = 91,
   Backslash = 92,
-  CloseBracket = 93,
+
   E = 101,
   F = 102,
   N = 110,

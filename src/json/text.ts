@@ -56,9 +56,8 @@ export function eachChild(
 }
 
 /** Text as the scanner needs it. */
-export function scannable(text: string | Uint8Array): Buffer {
-  const tail = '\n'.repeat(PADDING);
-  return typeof text === 'string' ? Buffer.from(text + tail) : Buffer.concat([text, Buffer.from(tail)]);
+function scannable(text: string): Buffer {
+  return Buffer.from(text + '\n'.repeat(PADDING));
 }
 
 /** The keys and values of an object, or the elements of an array with empty keys. */
@@ -86,4 +85,11 @@ export function arrayOf(elements: (Json | undefined)[]): Json {
 export function objectOf(members: Iterable<readonly [key: string, value: Json | undefined]>): Json {
   const present = [...members].filter(([, value]) => value !== undefined);
   return `{${present.map(([key, value]) => `${JSON.stringify(key)}:${value}`).join(',')}}`;
+}
+
+export function notUtf8(): Failure {
+  return new Failure(
+    'encoding',
+    'these bytes are not UTF-8. Name the encoding, as in --encoding windows-1252 or --encoding utf-16le.',
+  );
 }

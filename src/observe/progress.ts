@@ -1,8 +1,8 @@
+import { clock } from '../core/clock.ts';
 import { terminal } from '../core/stderr.ts';
 import { counted, grouped } from '../core/text.ts';
 import { formatDuration } from '../core/units.ts';
 import type { Run } from '../engine/run.ts';
-import { clock } from '../engine/stats.ts';
 
 const REDRAW_EVERY = 200;
 

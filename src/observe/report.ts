@@ -1,8 +1,9 @@
+import { clock } from '../core/clock.ts';
 import { redact } from '../core/secrets.ts';
 import { counted, excerpt, grouped, printable } from '../core/text.ts';
 import { formatDuration } from '../core/units.ts';
 import type { Run } from '../engine/run.ts';
-import { clock, type StageStats } from '../engine/stats.ts';
+import type { StageStats } from '../engine/stats.ts';
 
 export interface StageReport {
   name: string;

@@ -1,7 +1,8 @@
+import { clock } from '../core/clock.ts';
 import { Failure, toFailure } from '../core/errors.ts';
 import { counted } from '../core/text.ts';
 import type { Rate } from '../core/units.ts';
-import { type Counters, clock } from '../engine/stats.ts';
+import type { Counters } from '../engine/stats.ts';
 import type { Policy } from './call.ts';
 
 interface Circuit {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { toFailure } from '../core/errors.ts';
 import type { Counters } from '../engine/stats.ts';
@@ -58,9 +58,7 @@ export function cache({ kind, fresh, stale, disk }: CacheOptions, counters: Coun
 
     return (request, attempt) => {
       // A hash, so that no token in the request reaches the disk.
-      const key = createHash('sha256')
-        .update(`${kind}\n${stringify(request)}`)
-        .digest('hex');
+      const key = hash('sha256', `${kind}\n${stringify(request)}`);
       const shared = inFlight.get(key);
       if (shared) counters.cacheHits++;
       const result = shared ?? load(key, request, attempt).finally(() => inFlight.delete(key));

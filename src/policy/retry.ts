@@ -1,14 +1,15 @@
 import pRetry from 'p-retry';
 import { type Failure, toFailure } from '../core/errors.ts';
 import { pause } from '../core/wait.ts';
-import type { Counters, Stopwatch } from '../engine/stats.ts';
+import type { Counters } from '../engine/stats.ts';
+import type { Stopwatch } from '../engine/stopwatch.ts';
 import type { Policy } from './call.ts';
 import type { PolicyOptions } from './options.ts';
 
 type RetryOptions = Pick<PolicyOptions, 'retry' | 'retryOn' | 'delay' | 'backoff' | 'maxDelay' | 'jitter'>;
 
 /** The wait before retry `number`, counted from 1. */
-export function retryDelay({ delay, backoff, maxDelay, jitter }: RetryOptions, number: number): number {
+function retryDelay({ delay, backoff, maxDelay, jitter }: RetryOptions, number: number): number {
   const factor = { fixed: 1, linear: number, exponential: 2 ** Math.min(number - 1, 64) }[backoff];
   const wait = Math.min(delay * factor, maxDelay);
   return jitter ? wait * (0.5 + Math.random() / 2) : wait;

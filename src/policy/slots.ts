@@ -1,6 +1,6 @@
 import type { Cancel } from '../core/cancel.ts';
+import { clock } from '../core/clock.ts';
 import type { Counters } from '../engine/stats.ts';
-import { clock } from '../engine/stats.ts';
 import type { Policy } from './call.ts';
 
 /** Points of priority for each second of waiting: after ten, background work beats fresh critical work. */

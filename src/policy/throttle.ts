@@ -1,6 +1,6 @@
 import type { Rate } from '../core/units.ts';
 import { after } from '../core/wait.ts';
-import type { Stopwatch } from '../engine/stats.ts';
+import type { Stopwatch } from '../engine/stopwatch.ts';
 import type { Policy } from './call.ts';
 import type { Slots } from './slots.ts';
 

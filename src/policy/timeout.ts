@@ -1,8 +1,9 @@
 import { Cancel } from '../core/cancel.ts';
+import { clock } from '../core/clock.ts';
 import { Failure } from '../core/errors.ts';
 import { formatDuration } from '../core/units.ts';
 import { after } from '../core/wait.ts';
-import { type Counters, clock } from '../engine/stats.ts';
+import type { Counters } from '../engine/stats.ts';
 import type { Beginning, Policy } from './call.ts';
 
 /** Every call ends its work when aborted, so this waits for that. Time in a task queue does not count. */

@@ -1,6 +1,6 @@
 import { Cancel } from '../core/cancel.ts';
 import { Failure, toFailure } from '../core/errors.ts';
-import { type Setting, settingOf } from '../core/options.ts';
+import { mappingAt, type Setting, settingOf } from '../core/options.ts';
 import { blankItem } from '../engine/item.ts';
 import type { Json } from '../json/values.ts';
 import { compileFlow } from './compile.ts';
@@ -15,32 +15,17 @@ export async function deadLetterSender(
   const { run } = environment.compilation;
   const { place } = target;
   const options = target.entries ?? new Map([['target', target]]);
-  const written = options.get('target') ?? options.get('url');
-  const start = written && /^\$\{[^}]*\}/.exec(String(written.value))?.[0];
-  const isFile =
-    written &&
-    !/^(?:https?|amqps?):/i.test(
-      String(
-        (start && !environment.compilation.hooks.standInInputs
-          ? fillInputs({ value: start, place }, environment)
-          : written
-        ).value,
-      ),
-    );
-  const fileOptions = settingOf({ append: true, sync: true, format: 'ndjson' }, place).entries ?? [];
-  const entries = new Map([
-    ['type', { value: 'push', place }],
-    ['label', { value: 'dead-letter', place }],
-    ...(isFile ? fileOptions : []),
-    ...options,
-  ]);
+  const isFile = namesFile(options.get('target') ?? options.get('url'), environment);
+  const fixed = { type: 'push', label: 'dead-letter', ...(isFile && { append: true, sync: true, format: 'ndjson' }) };
   const inherited = [...environment.defaults].filter(
     ([name]) => /^(?:retry|delay|backoff|maxDelay|timeout)$/.test(name) && !isFile,
   );
-  const flow = await compileFlow(
-    { value: {}, place, entries },
-    { ...environment, defaults: new Map(inherited), isJob: false, isUnlogged: true },
-  );
+  const flow = await compileFlow(mappingAt(place, settingOf(fixed, place).entries ?? [], options), {
+    ...environment,
+    defaults: new Map(inherited),
+    isJob: false,
+    isUnlogged: true,
+  });
   const abort = new Cancel();
   abort.follow(run.abort);
   return async (letter) => {
@@ -53,4 +38,12 @@ export async function deadLetterSender(
         : new Failure(code, `a failed record could not be dead-lettered: ${message}`, { fatal: true });
     }
   };
+}
+
+/** An input may be what starts the URL. */
+function namesFile(target: Setting | undefined, environment: Environment): boolean {
+  if (!target) return false;
+  const hole = environment.compilation.hooks.standInInputs ? undefined : /^\$\{[^}]*\}/.exec(String(target.value))?.[0];
+  const start = hole ? fillInputs({ ...target, value: hole }, environment) : target;
+  return !/^(?:https?|amqps?):/i.test(String(start.value));
 }

@@ -1,8 +1,7 @@
 import type { SinkStep } from '../connectors/connector.ts';
 import { UsageError } from '../core/errors.ts';
 import { placed, type Setting, settingOf } from '../core/options.ts';
-import { batchOf } from '../engine/batch.ts';
-import type { Source } from '../engine/contracts.ts';
+import { sourceOf } from '../engine/fixed-source.ts';
 import { blankItem, Item } from '../engine/item.ts';
 import type { Plan, Run } from '../engine/run.ts';
 import { StageStats } from '../engine/stats.ts';
@@ -74,10 +73,6 @@ function recipeSlots(setting: Setting, environment: Environment): Slots | undefi
     if (error instanceof UnknownValue) return undefined;
     throw error;
   }
-}
-
-function sourceOf(items: Item[]): Source {
-  return { read: async (outlet) => void (await outlet.emit(batchOf(items))) };
 }
 
 /** A job is a stream of one record. */

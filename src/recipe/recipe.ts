@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { inFolder } from '../core/files.ts';
 import { choice, listOf, positive, steps, structure, text, textOf, toggle } from '../core/option-types.ts';
-import { nameEntries, parseMapping, type Setting, type Values } from '../core/options.ts';
+import { mappingAt, nameEntries, parseMapping, type Setting, type Values } from '../core/options.ts';
 import { handlerStep } from '../steps/handler.ts';
 import { STEPS } from '../steps/index.ts';
 import type { StepDefinition } from '../steps/step.ts';
@@ -98,7 +98,10 @@ function named(setting: Setting | undefined, shortKey: string): Setting[] {
 
 function outputsAsMapping(list: Setting): Setting {
   const outputs = listOf(list).map((output) => parseMapping(outputOptions, output, 'an output'));
-  return { value: {}, place: list.place, entries: new Map(outputs.map(({ name, value }) => [name, value])) };
+  return mappingAt(
+    list.place,
+    outputs.map(({ name, value }) => [name, value]),
+  );
 }
 
 function handlersOf(setting: Setting | undefined, folder: string): Record<string, StepDefinition> {

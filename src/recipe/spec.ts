@@ -1,7 +1,15 @@
 import { UsageError } from '../core/errors.ts';
 import { didYouMean } from '../core/nearest.ts';
 import { expression, field, steps, structure, text, textOf, toggle } from '../core/option-types.ts';
-import { findOption, nameEntries, type Options, type Setting, type Values } from '../core/options.ts';
+import {
+  findOption,
+  mainOptionOf,
+  mappingAt,
+  nameEntries,
+  type Options,
+  type Setting,
+  type Values,
+} from '../core/options.ts';
 import { looseName } from '../core/text.ts';
 import { batchOptions, policyOptions } from '../policy/options.ts';
 import type { StepDefinition } from '../steps/step.ts';
@@ -78,7 +86,13 @@ export class StepTypes {
       throw new UsageError(`"${second[0]}" is a step of its own. Start its line with "- ".`, second[1].keyPlace);
     const named = nameEntries(all, given.filter(isKnown), type);
     if (definition.rest)
-      named.set(definition.rest, { value: {}, place, entries: new Map(given.filter((entry) => !isKnown(entry))) });
+      named.set(
+        definition.rest,
+        mappingAt(
+          place,
+          given.filter((entry) => !isKnown(entry)),
+        ),
+      );
     const part = (isOwn: boolean): Map<string, Setting> =>
       new Map([...named].filter(([name]) => name in definition.options === isOwn));
     return { type, definition, own: part(true), common: part(false), place };
@@ -117,7 +131,7 @@ function mainEntries(
   { options, rest }: StepDefinition,
   all: Options,
 ): [string, Setting][] {
-  const main = Object.keys(options).find((name) => options[name].main);
+  const main = mainOptionOf(options);
   const takesMapping = main !== undefined && !rest && !('type' in options[main].schema);
   const keys = [...(setting.entries?.keys() ?? [])];
   const isOptions =

@@ -1,6 +1,6 @@
 import { Failure, UsageError } from '../core/errors.ts';
-import { type Options, parseOptions, type Setting, settingOf, type Values } from '../core/options.ts';
-import { redact } from '../core/secrets.ts';
+import { mainOptionOf, type Options, parseOptions, type Setting, settingOf, type Values } from '../core/options.ts';
+import { redact, shownUrl } from '../core/secrets.ts';
 import { excerpt, kebabCase } from '../core/text.ts';
 import { blankItem } from '../engine/item.ts';
 import { Language } from '../expr/language.ts';
@@ -19,12 +19,10 @@ export function languageOf({ names, compilation }: Environment, label: string): 
 export function labelOf({ type, definition, own, common, place }: StepSpec): string {
   const given = common.get('label')?.value ?? common.get('name')?.value;
   if (/:\d+:\d+$/.test(place)) return `${given ?? type} (${place.replace(/^.*\/|:\d+$/g, '')})`;
-  const main = [...own].find(([name]) => definition.options[name].main)?.[1];
+  const main = own.get(mainOptionOf(definition.options) ?? '');
   const text = redact([main?.value ?? (own.has('exec') ? '--exec' : '')].flat().join(' '));
   // A URL's query and a command's arguments are where secrets are.
-  const brief = /^(?:pull|push|http|exec)$/.test(type)
-    ? text.replace(/\/\/[^/]*@/, '//').replace(/[?\s].*/s, '')
-    : text;
+  const brief = /^(?:pull|push|http|exec)$/.test(type) ? shownUrl(text).replace(/[?\s].*/s, '') : text;
   return given ? String(given) : `${place} ${excerpt(brief, 50)}`.trim();
 }
 

@@ -1,6 +1,7 @@
+import { Bell } from '../core/bell.ts';
 import { Cancel } from '../core/cancel.ts';
 import { type Failure, toFailure } from '../core/errors.ts';
-import { Bell, nextTurn } from '../core/wait.ts';
+import { nextTurn } from '../core/wait.ts';
 import { type Batch, batchOf, itemsOf } from '../engine/batch.ts';
 import { DONE, RELEASED } from '../engine/claim.ts';
 import { type Operator, type Outlet, STOPPED } from '../engine/contracts.ts';

@@ -1,15 +1,16 @@
 /** Wraps a step's own work in what every step takes: hooks, when, lazy, on-error, its result's place, and fallback. */
+
 import { type Failure, toFailure } from '../core/errors.ts';
 import type { Setting } from '../core/options.ts';
 import type { Item } from '../engine/item.ts';
 import { LazyVariable, withLazyVariables } from '../expr/runtime.ts';
-import { fieldSetter } from '../fuse/fusion.ts';
-import { wrappedFailure } from '../fuse/machine.ts';
-import { type Json, parse } from '../json/values.ts';
+import type { Json } from '../json/values.ts';
+import { wrappedFailure } from '../json/wrapped.ts';
 import { type Frame, within } from '../policy/call.ts';
 import type { Flow, Task } from '../steps/step.ts';
 import type { Compiled } from './compile.ts';
 import { withHooks } from './hooks.ts';
+import { placer, wrapped } from './placement.ts';
 import { type Producer, type Product, producerOf } from './produce.ts';
 
 /** The parts from which a step's task is made, one record or a batch at a time. */
@@ -149,34 +150,6 @@ function lazily(task: Task, name: string): Task {
   return async (item, frame) => [
     item.seeing({ [name]: new LazyVariable(async () => (await task(item, frame))[0]?.scope[name]) }),
   ];
-}
-
-function wrapped(item: Item, product: Product): Product {
-  const wrap = (result: Json): Json => `{"ok":true,"value":${result}}`;
-  if (!Array.isArray(product)) return wrap(product ?? item.text);
-  return product.map((output) => {
-    const text = wrap(output.result ?? output.text);
-    return output.with({ text, result: text });
-  });
-}
-
-/** Puts a product into a variable, into a field, or in place of the record. */
-function placer({ options: { name, as }, step }: Compiled): (item: Item, product: Product) => Item[] {
-  const into = as ?? (step.kind === 'pure' ? step.into : undefined);
-  const setField = into && fieldSetter(into);
-  const put = (item: Item, result: Json | undefined): Item => {
-    if (name !== undefined)
-      return item.with({ scope: { ...item.scope, [name]: result === undefined ? undefined : parse(result) }, result });
-    if (result === undefined) return item;
-    const text = setField ? setField(item, result) : result;
-    return item.with({ text, result: text });
-  };
-  // A pure step that gives records has already put its elements into their field.
-  const keepsRecords = name === undefined && (!as || step.kind === 'pure');
-  return (item, product) => {
-    if (!Array.isArray(product)) return [put(item, product)];
-    return keepsRecords ? product : product.map((output) => put(output.with({ text: item.text }), output.result));
-  };
 }
 
 /** A `fallback` or an `else`. Its steps give their last result. */

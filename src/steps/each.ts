@@ -1,6 +1,7 @@
 import { Failure } from '../core/errors.ts';
 import { steps, structure, text } from '../core/option-types.ts';
 import type { Setting } from '../core/options.ts';
+import { mappingAt } from '../core/options.ts';
 import { redact } from '../core/secrets.ts';
 import { excerpt } from '../core/text.ts';
 import type { Item, Origin } from '../engine/item.ts';
@@ -61,8 +62,7 @@ async function listReader(
   if (isVolatile(list)) {
     // As a step it is journalled, so that a resumed job's results still belong to their elements.
     const template = typeof value === 'string' && !value.startsWith('${') ? { value: `\${${value}}`, place } : list;
-    const entries = new Map([['var', template]]);
-    const flow = await compile({ value: {}, place, entries }, { variables: [], isFallback: true });
+    const flow = await compile(mappingAt(place, [['var', template]]), { variables: [], isFallback: true });
     return async (item, frame) => (await flow.run(item, within(frame, 'list')))[0].value;
   }
   if (typeof value === 'string') {

@@ -1,5 +1,6 @@
 import { structure } from '../core/option-types.ts';
 import type { Setting } from '../core/options.ts';
+import { mappingAt } from '../core/options.ts';
 import { parse } from '../json/values.ts';
 import { defineStep, type StepDefinition } from './step.ts';
 
@@ -14,8 +15,7 @@ export function handlerStep(name: string, path: string, { place }: Setting): Ste
     },
     async create({ options, value }, { language, locate, isRemote }) {
       const { loadFunction, handlerPerformer } = await import('../connectors/module/load.ts');
-      const entries = new Map([...(value ? [['value', value] as const] : []), ...(options?.entries ?? [])]);
-      const fill = language.structure({ value: {}, place, entries });
+      const fill = language.structure(mappingAt(place, value ? [['value', value]] : [], options?.entries ?? []));
       return {
         kind: 'call',
         render: (item) => ({ options: parse(fill(item)), record: item.value }),

@@ -1,7 +1,6 @@
 import { readFile } from '../connectors/file/read-file.ts';
 import type { Cancel } from '../core/cancel.ts';
 import { Failure } from '../core/errors.ts';
-import { Holding } from '../core/limits.ts';
 import { formatPath, type Path } from '../core/path.ts';
 import { excerpt } from '../core/text.ts';
 import { splitLines } from '../engine/batch.ts';
@@ -11,6 +10,7 @@ import type { ReadOptions } from '../formats/options.ts';
 import { fusionOf } from '../fuse/fusion.ts';
 import { arrayOf, childrenOf, objectOf } from '../json/text.ts';
 import { type Json, textOfValue } from '../json/values.ts';
+import { Holding } from './holding.ts';
 
 /** Keys compare as text, so that 7 in a record finds "7" in a CSV file. */
 function keyText(value: unknown): string | undefined {

@@ -3,7 +3,7 @@ import { inFolder } from '../core/files.ts';
 import { choice, text } from '../core/option-types.ts';
 import { placed } from '../core/options.ts';
 import { parsePath } from '../core/path.ts';
-import { say } from '../core/stderr.ts';
+import { warn } from '../core/stderr.ts';
 import { readOptions } from '../formats/options.ts';
 import { defineStep } from './step.ts';
 
@@ -31,7 +31,7 @@ export const lookup = defineStep({
     run.onOpen(() => table.load(options, run.stop));
     run.onClose(async () => {
       const warning = table.warning();
-      if (warning) say(`warning: ${warning}`);
+      if (warning) warn(warning);
     });
     return {
       kind: 'pure',

@@ -6,6 +6,7 @@ import { httpSource } from '../connectors/http/index.ts';
 import { UsageError } from '../core/errors.ts';
 import { count, expression, listOf, templates } from '../core/option-types.ts';
 import type { Setting } from '../core/options.ts';
+import { mappingAt } from '../core/options.ts';
 import { chooseConnector, optionsOfAll } from './choose-connector.ts';
 import { defineStep } from './step.ts';
 
@@ -18,7 +19,7 @@ export const endOptions = {
 
 /** A step that an option stands for. */
 export function stepFor(type: string, setting: Setting | undefined): Setting[] {
-  return setting ? [{ value: {}, place: setting.place, entries: new Map([[type, setting]]) }] : [];
+  return setting ? [mappingAt(setting.place, [[type, setting]])] : [];
 }
 
 export const pull = defineStep({

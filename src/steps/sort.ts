@@ -1,4 +1,3 @@
-import { Holding } from '../core/limits.ts';
 import { expression, toggle } from '../core/option-types.ts';
 import { itemsOf, keepWhere } from '../engine/batch.ts';
 import { RELEASED } from '../engine/claim.ts';
@@ -7,7 +6,7 @@ import type { Item } from '../engine/item.ts';
 import type { Run } from '../engine/run.ts';
 import { unwrap } from '../expr/syntax.ts';
 import { compareKeys, type SortKey } from '../json/order.ts';
-import { emitInParts, sawAllInput } from './holding.ts';
+import { emitInParts, Holding, sawAllInput } from './holding.ts';
 import { defineStep } from './step.ts';
 
 type Key = SortKey | SortKey[];

@@ -1,13 +1,11 @@
-import { Holding } from '../core/limits.ts';
-import { duration, expression } from '../core/option-types.ts';
+import { clock } from '../core/clock.ts';
+import { expression } from '../core/option-types.ts';
 import { keepWhere } from '../engine/batch.ts';
 import { Claim, DONE, NO_CLAIM } from '../engine/claim.ts';
 import type { Operator, Outlet } from '../engine/contracts.ts';
 import type { Item } from '../engine/item.ts';
-import { clock } from '../engine/stats.ts';
+import { Holding, windowOption } from './holding.ts';
 import { defineStep } from './step.ts';
-
-export const windowOption = duration({ help: 'Start afresh after this long.' });
 
 export const unique = defineStep({
   summary: 'Keep the first record for each key. Records without a key are all kept.',

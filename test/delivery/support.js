@@ -8,7 +8,7 @@ export const idsOf = (records) => records.map(({ id }) => id);
 export const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
 
 /** Numbers from 0 to 1 that are the same on every run. */
-export function seeded(seed = Number(process.env.SEED ?? 1)) {
+function seeded(seed = Number(process.env.SEED ?? 1)) {
   let state = seed;
   return () => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;

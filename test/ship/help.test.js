@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { version } from '../../package.json';
-import { flagsOf } from '../../src/cli/command.ts';
 import { COMMANDS } from '../../src/cli/commands.ts';
+import { flagsOf } from '../../src/cli/flags.ts';
 import { sandbox } from '../support/shell.js';
 
 describe.each(COMMANDS)('$name', (command) => {

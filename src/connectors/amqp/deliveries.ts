@@ -1,5 +1,6 @@
 import type { ConsumeMessage } from 'amqplib';
 import type { Cancel } from '../../core/cancel.ts';
+import { clock } from '../../core/clock.ts';
 import type { Failure } from '../../core/errors.ts';
 import { say } from '../../core/stderr.ts';
 import { outageDelay, rest } from '../../core/wait.ts';
@@ -7,7 +8,6 @@ import { Claim, type Outcome } from '../../engine/claim.ts';
 import { Item, type Origin } from '../../engine/item.ts';
 import type { Run } from '../../engine/run.ts';
 import { failed } from '../../engine/stage.ts';
-import { clock } from '../../engine/stats.ts';
 import type { Consumer } from './consumer.ts';
 import type { ReceiveOptions } from './index.ts';
 import { metaOf, payloadOf, withMeta } from './payload.ts';

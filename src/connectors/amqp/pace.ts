@@ -1,5 +1,5 @@
+import { clock } from '../../core/clock.ts';
 import type { Demand } from '../../engine/contracts.ts';
-import { clock } from '../../engine/stats.ts';
 import { MOST_PREFETCH } from './consumer.ts';
 
 /** Beyond what the steps need, prefetch this much work. */

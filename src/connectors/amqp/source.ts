@@ -1,13 +1,14 @@
 import type { ConsumeMessage } from 'amqplib';
+import { Bell } from '../../core/bell.ts';
 import { Cancel } from '../../core/cancel.ts';
+import { clock } from '../../core/clock.ts';
 import { Failure } from '../../core/errors.ts';
 import { inFolder } from '../../core/files.ts';
 import { warn } from '../../core/stderr.ts';
 import { grouped } from '../../core/text.ts';
-import { Bell, nextTurn } from '../../core/wait.ts';
+import { nextTurn } from '../../core/wait.ts';
 import { batchOf } from '../../engine/batch.ts';
 import { COMPLETE, type Ending, type Outlet, type Source } from '../../engine/contracts.ts';
-import { clock } from '../../engine/stats.ts';
 import type { Site } from '../connector.ts';
 import { Broker, isAckDeadline, Reply, replyOf } from './broker.ts';
 import { Consumer, MOST_PREFETCH } from './consumer.ts';

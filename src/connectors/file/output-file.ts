@@ -1,13 +1,10 @@
 import {
   accessSync,
-  chmodSync,
-  chownSync,
   closeSync,
   constants,
   fstatSync,
   ftruncateSync,
   openSync,
-  readdirSync,
   readSync,
   realpathSync,
   renameSync,
@@ -16,17 +13,15 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import { hostname } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { Failure } from '../../core/errors.ts';
 import { syncFolderOf } from '../../core/files.ts';
-import { isAlive } from '../../core/processes.ts';
 import { Byte } from '../../json/scan.ts';
+import { createDraft } from './drafts.ts';
 
 const HEAD_LENGTH = 256 * 1024;
 /** The file behind such a name belongs to whoever opened it. */
 const OPEN_DESCRIPTOR = /^\/(?:dev\/(?:stderr$|fd\/)|proc\/self\/fd\/)/;
-const sweptFolders = new Set<string>();
 
 /** One target file. It keeps no descriptor between writes, because a split may have more files than a process may open. */
 export class OutputFile {
@@ -52,16 +47,7 @@ export class OutputFile {
     this.isSpecial = stats !== undefined && (!stats.isFile() || OPEN_DESCRIPTOR.test(path));
     this.hasContent = !this.isSpecial && (stats?.size ?? 0) > 0;
     this.target = stats?.isFile() ? realpathSync(path) : path;
-    if (append || this.isSpecial) return;
-    const folder = dirname(this.target);
-    removeAbandonedDrafts(folder);
-    this.draft = join(
-      folder,
-      `.${basename(this.target).slice(0, 40)}.${hostname()}.${process.pid}-${draftsSoFar++}.draft`,
-    );
-    writeFileSync(this.draft, '', { flag: 'wx', mode: stats ? 0o600 : 0o666 });
-    if (stats && process.getuid?.() === 0) chownSync(this.draft, stats.uid, stats.gid);
-    if (stats) chmodSync(this.draft, stats.mode);
+    if (!append && !this.isSpecial) this.draft = createDraft(this.target, stats);
   }
 
   get isDraft(): boolean {
@@ -130,22 +116,6 @@ export class OutputFile {
   }
 }
 
-let draftsSoFar = 0;
-
 async function gzip(bytes: Buffer): Promise<Buffer> {
-  const zlib = await import('node:zlib');
-  return new Promise((resolve, reject) =>
-    zlib.gzip(bytes, (error, packed) => (error ? reject(error) : resolve(packed))),
-  );
-}
-
-/** A killed run cannot remove its own. */
-function removeAbandonedDrafts(folder: string): void {
-  if (sweptFolders.has(folder)) return;
-  sweptFolders.add(folder);
-  for (const name of readdirSync(folder)) {
-    const [ending, pid] = /\.(\d+)-\d+\.draft$/.exec(name) ?? [];
-    const isOurs = ending && name.startsWith('.') && name.endsWith(`.${hostname()}${ending}`);
-    if (isOurs && !isAlive({ host: hostname(), pid: Number(pid) })) rmSync(join(folder, name), { force: true });
-  }
+  return promisify((await import('node:zlib')).gzip)(bytes);
 }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { Failure, toFailure, UsageError } from '../../core/errors.ts';
 import { fileFailure, inFolder } from '../../core/files.ts';
 import { say } from '../../core/stderr.ts';
-import { type Batch, batchOf, itemsOf } from '../../engine/batch.ts';
+import { type Batch, batchOf, copyItems } from '../../engine/batch.ts';
 import type { Ending, Rejection, Sink } from '../../engine/contracts.ts';
 import type { Item } from '../../engine/item.ts';
 import { compilePath } from '../../expr/file-path.ts';
@@ -91,8 +91,8 @@ export class FileSink implements Sink {
   }
 
   async close(ending: Ending): Promise<void> {
-    const { consumes, rereadable } = this.site.run.input;
-    const isWhole = ending.kind === 'complete' || (consumes && ending.kind === 'stopped');
+    const { rereadable } = this.site.run.input;
+    const isWhole = this.site.run.isWhole(ending);
     try {
       if (isWhole && this.fixedPath !== undefined && this.options.append && !this.options.sync)
         this.targetAt(this.fixedPath);
@@ -148,11 +148,7 @@ export class FileSink implements Sink {
   private split(batch: Batch, rejections: Rejection[]): Iterable<[path: string, part: Batch]> {
     if (this.fixedPath !== undefined) return [[this.fixedPath, batch]];
     const parts = new Map<string, Batch & { kind: 'items' }>();
-    // The caller still owns the block.
-    for (const item of itemsOf(
-      batch.kind === 'lines' ? { ...batch, bytes: Buffer.from(batch.bytes) } : batch,
-      this.site.run.scope,
-    )) {
+    for (const item of copyItems(batch, this.site.run.scope)) {
       try {
         const path = this.pathOf(item);
         if (!parts.has(path)) checkNameLengths(path);

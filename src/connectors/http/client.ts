@@ -1,15 +1,14 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { Failure } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
-import { basicCredentials } from '../../core/secrets.ts';
 import { decompress } from '../../formats/transcode.ts';
 import type { Chunks } from '../../formats/whole-lines.ts';
 import type { Attempt } from '../../policy/call.ts';
 import { gather } from '../gather.ts';
+import { addressOf } from './address.ts';
 import { dispatcherFor } from './dispatcher.ts';
 import { Exchange } from './exchange.ts';
 import { networkFailure, requestFailure, SILENCE_LIMIT, statusFailure } from './failures.ts';
-import { type HttpRequest, redirected, shownUrl } from './request.ts';
+import { type HttpRequest, redirected } from './request.ts';
 
 export interface Answer {
   /** The request that it answers, after redirects. */
@@ -40,29 +39,6 @@ export async function send(first: HttpRequest, attempt: Attempt): Promise<Answer
 
 export function readBody({ body }: Answer): Promise<Buffer> | Buffer {
   return Array.isArray(body) && body[0].length <= limits.maxResponse ? body[0] : gather(body, 'the answer');
-}
-
-interface Address {
-  url: string;
-  origin: string;
-  path: string;
-  authorization: string | undefined;
-}
-
-/** Most calls of a step go to one URL. */
-let lastAddress: Address | undefined;
-
-function addressOf(url: string): Address {
-  if (lastAddress?.url === url) return lastAddress;
-  const [, site = '', rest = ''] = /^(https?:\/\/[^/?#]+)([^#]*)/i.exec(url) ?? [];
-  const { origin, username = '', password = '' } = URL.parse(site) ?? {};
-  if (!origin) throw new Failure('url', `"${shownUrl(url)}" is not an http or https URL.`);
-  const path = (rest[0] === '/' ? rest : `/${rest}`).replace(/[^!-~]+/g, (text) =>
-    encodeURIComponent(text.toWellFormed()),
-  );
-  const authorization = username || password ? `Basic ${basicCredentials(username, password)}` : undefined;
-  lastAddress = { url, origin, path, authorization };
-  return lastAddress;
 }
 
 function dispatch(request: HttpRequest, attempt: Attempt): Exchange {

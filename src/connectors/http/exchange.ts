@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
-import { Bell } from '../../core/wait.ts';
+import { Bell } from '../../core/bell.ts';
 import type { Attempt } from '../../policy/call.ts';
 
 const PAUSE_AT = 256 * 1024;

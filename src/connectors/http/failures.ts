@@ -1,8 +1,8 @@
 import { type IncomingHttpHeaders, STATUS_CODES } from 'node:http';
-import { causeOf, codeOf, Failure, type FailureFacts } from '../../core/errors.ts';
-import { redact, secretsOf } from '../../core/secrets.ts';
+import { causeOf, codeOf, Failure, type FailureFacts, isTransientStatus } from '../../core/errors.ts';
+import { redact, secretsOf, shownUrl } from '../../core/secrets.ts';
 import { excerpt } from '../../core/text.ts';
-import { type HttpRequest, shownUrl } from './request.ts';
+import type { HttpRequest } from './request.ts';
 
 export const SILENCE_LIMIT = 30_000;
 
@@ -75,7 +75,7 @@ export function statusFailure(
     `answered ${status} ${STATUS_CODES[status] ?? ''}${said && `: ${said}`}${advice ? `. ${advice}` : ''}`,
     {
       status,
-      transient: status === 408 || status === 429 || status >= 500,
+      transient: isTransientStatus(status),
       outage: status === 429 || status === 503,
       retryAfter: retryAfter(String(headers['retry-after'] ?? '')),
     },

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import type { Lines } from '../../engine/batch.ts';
 import type { Item } from '../../engine/item.ts';
 import type { Expression } from '../../expr/expression.ts';
@@ -52,7 +52,7 @@ export class Pager {
   /** An API that ignores a page number, or wraps around, repeats a page. This fails before that one is handed on. */
   check(request: HttpRequest, blocks: Lines[]): void {
     if (this.how.kind !== 'page' && this.how.kind !== 'offset') return;
-    const content = blocks.reduce((hash, { bytes }) => hash.update(bytes), createHash('sha1')).digest('base64');
+    const content = blocks.reduce((sum, { bytes }) => sum.update(bytes), createHash('sha1')).digest('base64');
     if (this.contents.includes(content)) {
       const question = `Does this API know "${this.how.parameter}"?`;
       throw requestFailure(request, 'paging', `gave the same page again, so paging is in a loop. ${question}`);
@@ -93,9 +93,7 @@ export class Pager {
   }
 
   private ask(request: HttpRequest): HttpRequest {
-    const key = createHash('sha1')
-      .update(JSON.stringify([request.url, request.body, request.headers]))
-      .digest('base64');
+    const key = hash('sha1', JSON.stringify([request.url, request.body, request.headers]), 'base64');
     if (this.asked.has(key))
       throw requestFailure(
         request,

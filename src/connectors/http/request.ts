@@ -91,8 +91,3 @@ export function redirected(request: HttpRequest, location: string): HttpRequest 
   const headers = Object.entries(request.headers).filter(([name]) => isSameOrigin || HARMLESS_HEADERS.has(name));
   return { ...request, url: `${to.protocol}//${credentials}${to.host}${path}`, headers: Object.fromEntries(headers) };
 }
-
-/** A URL for messages: without credentials. */
-export function shownUrl(url: string): string {
-  return url.replace(/^(\w+:\/\/)[^/?#]*@/, '$1');
-}

@@ -1,6 +1,7 @@
 import { codeOf } from '../../core/errors.ts';
 import type { Item } from '../../engine/item.ts';
 import type { Expression } from '../../expr/expression.ts';
+import type { ReadFormat } from '../../formats/options.ts';
 import { toJson } from '../../json/text.ts';
 import { type Json, stringify } from '../../json/values.ts';
 import { resultOf } from '../result.ts';
@@ -37,7 +38,7 @@ export function refuseWebPage(answer: Answer, body: Buffer): void {
 /** The body as a value: JSON if it parses, else text. Nothing if it is empty. */
 export function bodyAsJson(answer: Answer, body: Buffer): Json | undefined {
   const { request, status } = answer;
-  const text = textOf(answer, body);
+  const text = bodyAsText(answer, body);
   if (/ndjson|jsonl/.test(contentTypeOf(answer))) return resultOf(text, 'ndjson');
   const json = toJson(text);
   if (json !== undefined || text.trim() === '') return json;
@@ -47,7 +48,7 @@ export function bodyAsJson(answer: Answer, body: Buffer): Json | undefined {
   return JSON.stringify(text);
 }
 
-export function textOf(
+export function bodyAsText(
   answer: Pick<Answer, 'request' | 'headers'>,
   body: Buffer,
   charset = charsetOf(answer) ?? 'utf-8',
@@ -55,7 +56,7 @@ export function textOf(
   try {
     const decoder = new TextDecoder(charset, { fatal: true });
     // Node 20 reads windows-1252 as Latin-1 unless it streams.
-    return charset === 'utf-8' ? decoder.decode(body) : decoder.decode(body, { stream: true }) + decoder.decode();
+    return decoder.decode(body, { stream: charset !== 'utf-8' }) + decoder.decode();
   } catch (error) {
     throw requestFailure(
       answer.request,
@@ -74,4 +75,11 @@ export function checkExpectation(expectation: Expression, item: Item, request: H
     `answered ${status}, but not as expected (${expectation.source}): ${quoted(request, stringify(body) ?? '')}`,
     { status },
   );
+}
+
+export function formatOf(contentType: string): ReadFormat | undefined {
+  if (/ndjson|jsonl/.test(contentType)) return 'ndjson';
+  if (contentType.includes('json')) return 'json';
+  if (contentType.includes('tab-separated')) return 'tsv';
+  return contentType.includes('csv') ? 'csv' : undefined;
 }

@@ -1,13 +1,14 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { UsageError } from '../../core/errors.ts';
 import type { Setting } from '../../core/options.ts';
+import { shownUrl } from '../../core/secrets.ts';
 import { nextTurn } from '../../core/wait.ts';
 import { batchOf, type Lines, splitLines } from '../../engine/batch.ts';
 import type { Outlet, Source } from '../../engine/contracts.ts';
 import { Item, type Origin } from '../../engine/item.ts';
 import type { Expression } from '../../expr/expression.ts';
 import { Lookahead } from '../../formats/lookahead.ts';
-import { formatOfName, type ReadFormat, type ReadOptions } from '../../formats/options.ts';
+import { formatOfName, type ReadOptions } from '../../formats/options.ts';
 import { decodeLines } from '../../formats/problem.ts';
 import { readRecords } from '../../formats/read.ts';
 import type { Chunks } from '../../formats/whole-lines.ts';
@@ -21,8 +22,8 @@ import { readBody, send } from './client.ts';
 import type { CursorTracker } from './cursor.ts';
 import type { HttpSourceOptions } from './index.ts';
 import { Pager } from './paging.ts';
-import { compileRequest, type HttpRequest, redirected, shownUrl } from './request.ts';
-import { charsetOf, checkExpectation, contentTypeOf, refuseWebPage, textOf } from './response.ts';
+import { compileRequest, type HttpRequest, redirected } from './request.ts';
+import { bodyAsText, charsetOf, checkExpectation, contentTypeOf, formatOf, refuseWebPage } from './response.ts';
 
 /** Plain data, so that it can be cached. */
 interface Page {
@@ -173,7 +174,7 @@ export class HttpSource implements Source {
   }
 
   private pageAsItem(request: HttpRequest, { status, headers, bytes }: Page, $page: unknown): Item {
-    const text = textOf({ request, headers }, Buffer.from(bytes, 'latin1'), this.options.encoding);
+    const text = bodyAsText({ request, headers }, Buffer.from(bytes, 'latin1'), this.options.encoding);
     const json = toJson(text) ?? JSON.stringify(text);
     return this.base.with({ text: json }).seeing({ $page, $response: { status, headers, body: parse(json) } });
   }
@@ -211,11 +212,4 @@ export class HttpSource implements Source {
 
 function recordsIn({ numbers, bytes }: Lines): number {
   return numbers?.length ?? splitLines(bytes).filter((line) => line.trim()).length;
-}
-
-function formatOf(contentType: string): ReadFormat | undefined {
-  if (/ndjson|jsonl/.test(contentType)) return 'ndjson';
-  if (contentType.includes('json')) return 'json';
-  if (contentType.includes('tab-separated')) return 'tsv';
-  return contentType.includes('csv') ? 'csv' : undefined;
 }

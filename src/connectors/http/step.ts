@@ -1,4 +1,5 @@
 import type { Setting } from '../../core/options.ts';
+import { shownUrl } from '../../core/secrets.ts';
 import type { Item } from '../../engine/item.ts';
 import { type Body, JSON_TYPE } from '../../expr/body.ts';
 import { withLazyVariables } from '../../expr/runtime.ts';
@@ -7,7 +8,7 @@ import { parse } from '../../json/values.ts';
 import type { CallStep, Performer, Site } from '../connector.ts';
 import { readBody, send } from './client.ts';
 import type { RequestOptions } from './index.ts';
-import { compileRequest, type HttpRequest, shownUrl } from './request.ts';
+import { compileRequest, type HttpRequest } from './request.ts';
 import { bodyAsJson, checkExpectation, type Response, refuseWebPage } from './response.ts';
 
 /** `full` asks for status, headers and body instead of the body alone. */

@@ -34,7 +34,7 @@ export async function loadFunction(path: string, place?: string): Promise<UserFu
 }
 
 /** User code cannot be killed, so on an abort it gets the signal and we stop waiting. */
-export async function callFunction(
+async function callFunction(
   action: UserFunction,
   input: unknown,
   extra: object,

@@ -1,7 +1,8 @@
 import { createServer, type Socket } from 'node:net';
+import { Bell } from '../../core/bell.ts';
 import type { Cancel } from '../../core/cancel.ts';
 import { fileFailure } from '../../core/files.ts';
-import { Bell, rest } from '../../core/wait.ts';
+import { rest } from '../../core/wait.ts';
 import type { Run } from '../../engine/run.ts';
 import type { LinkPeer, PeerEvents } from './link-peer.ts';
 import { isWriting, readNotes } from './notes.ts';

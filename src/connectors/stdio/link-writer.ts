@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
+import { Bell } from '../../core/bell.ts';
 import { CANCELLED } from '../../core/cancel.ts';
 import { Failure } from '../../core/errors.ts';
-import { Bell, rest } from '../../core/wait.ts';
+import { rest } from '../../core/wait.ts';
 import { type Claim, DONE, type Outcome, RELEASED } from '../../engine/claim.ts';
 import { CUT, type Demand, type Ending } from '../../engine/contracts.ts';
 import type { Item } from '../../engine/item.ts';

@@ -1,4 +1,4 @@
-import { type Batch, batchOf, itemsOf } from '../../engine/batch.ts';
+import { type Batch, batchOf, copyItems } from '../../engine/batch.ts';
 import type { Ending, Rejection, Sink } from '../../engine/contracts.ts';
 import type { Item } from '../../engine/item.ts';
 import type { WriteOptions } from '../../formats/options.ts';
@@ -38,12 +38,8 @@ export class StdoutSink implements Sink {
     const isFirst = !this.pipe && (needsReceipts || site.run.input.consumes);
     if (isFirst) await this.openPipe(needsReceipts);
     if (this.pipe && (isFirst || needsReceipts || this.pipe.isLinked)) {
-      const items = itemsOf(
-        batch.kind === 'lines' ? { ...batch, bytes: Buffer.from(batch.bytes) } : batch,
-        site.run.scope,
-      );
       await this.pipe.write(
-        items,
+        copyItems(batch, site.run.scope),
         (part) => encodeBatch(encoder, batchOf(part), site, rejections),
         (item) => rejections.at(-1)?.item !== item && onDelivered(item),
       );
@@ -61,8 +57,7 @@ export class StdoutSink implements Sink {
   async close(ending: Ending): Promise<void> {
     const encoder = this.encoder ?? (await this.begin());
     // A JSON list that is left open cannot be mistaken for the whole result.
-    const isWhole = ending.kind === 'complete' || (ending.kind === 'stopped' && this.site.run.input.consumes);
-    const tail = isWhole ? encoder.end() : '';
+    const tail = this.site.run.isWhole(ending) ? encoder.end() : '';
     try {
       if (tail) await stdout().write(Buffer.from(tail));
     } finally {

@@ -1,4 +1,4 @@
-import { PADDING, viewOf } from '../json/scan.ts';
+import { PADDING, viewOf } from './scan.ts';
 
 /** Below this, a loop beats a call into the runtime. */
 const SHORT = 48;
