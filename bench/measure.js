@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FOLDER, ROOT } from './data.js';
 
@@ -37,6 +37,12 @@ export async function shell(script, limit = 600) {
   return { seconds: (performance.now() - start) / 1000, output: signal ? undefined : Buffer.concat(chunks).toString() };
 }
 
+/** Writes a recipe, and returns the command that runs it. */
+export function recipe(name, content) {
+  writeFileSync(join(FOLDER, name), JSON.stringify(content));
+  return `pipeline run ${name}`;
+}
+
 /** Peers differ in key order, in null for a missing field, and in the last digits of a mean. */
 function canonical(line) {
   if (!/^[[{]/.test(line)) return line.replaceAll('"', '');
@@ -66,38 +72,40 @@ function digest(anyOrder) {
 }
 
 /**
- * Median seconds of alternating runs, by contender. The first is ours, and all must print the same. Miller is cut off
- * once it has taken longer than jq, since only the faster of the two matters. One that takes over `slow` seconds is timed once.
+ * Median seconds of alternating runs, and the peers' as multiples. The first `ours` contenders are ours, and all must
+ * print the same, or leave the same for `after` to print. `tidy` removes differences of layout. Miller is cut off once
+ * it has taken longer than jq, since only the faster of the two matters. One that takes over `slow` seconds is timed once.
  */
-export async function race(contenders, { anyOrder = false, before, after, runs = RUNS, slow = 3 } = {}) {
+export async function race(contenders, options = {}) {
+  const { ours = 1, anyOrder = false, before, after, tidy, runs = RUNS, slow = 3 } = options;
+  const names = Object.keys(contenders).slice(0, process.env.BENCH_ALONE ? ours : undefined);
   const times = {};
   let expected;
-  for (const [name, script] of Object.entries(contenders)) {
+  for (const name of names) {
     if (before) await shell(before);
-    const { seconds, output } = await shell(
-      `{ ${script}; } | cat > output`,
-      name === 'Miller' && times.jq?.[0] > 1 ? times.jq[0] : undefined,
-    );
+    const limit = name === 'Miller' && times.jq?.[0] > 1 ? times.jq[0] : undefined;
+    const { seconds, output } = await shell(`{ ${contenders[name]}; } | cat > output`, limit);
     if (output === undefined) continue;
     if (after) await shell(`${after} >> output`);
+    if (tidy) await shell(`${tidy} output > tidied; mv tidied output`);
     const printed = digest(anyOrder);
     expected ??= printed;
-    if (printed !== expected) throw new Error(`${name} printed something else than we did: ${script}`);
+    if (printed !== expected) throw new Error(`${name} printed something else than ${names[0]}: ${contenders[name]}`);
     times[name] = seconds > slow ? [seconds] : [];
+    rmSync(join(FOLDER, 'output'));
   }
-  rmSync(join(FOLDER, 'output'));
   const quick = Object.keys(times).filter((name) => times[name].length === 0);
   for (let run = 0; run < runs; run++) {
     for (const name of quick) {
       if (before) await shell(before);
       times[name].push((await shell(`{ ${contenders[name]}; } | cat > /dev/null`)).seconds);
-      if (after) await shell(after);
+      if (after) await shell(`${after} > /dev/null`);
     }
   }
-  const [ours, ...peers] = Object.keys(contenders);
-  const seconds = median(times[ours]);
-  const ratios = peers.map((name) =>
-    times[name] ? `${(median(times[name]) / seconds).toFixed(2)}× ${name}` : `${name} slower than jq`,
-  );
-  return [`${seconds.toFixed(3)} s`, ratios.join(', ')];
+  const own = names.slice(0, ours).map((name) => median(times[name]));
+  const ratios = names.slice(ours).map((name) => {
+    if (!times[name]) return `${name} slower than jq`;
+    return `${own.map((seconds) => (median(times[name]) / seconds).toPrecision(3)).join(' / ')}× ${name}`;
+  });
+  return [`${own.map((seconds) => seconds.toFixed(3)).join(' / ')} s`, ratios.join(', ')];
 }

@@ -2,8 +2,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { env, shell } from './measure.js';
-import { core, formats, steps, unseen, varied } from './records.js';
-import { broker, calls, pipelining, stopServices, workers } from './services.js';
+import { core, unseen, varied } from './records.js';
+import { stopServices } from './servers.js';
+import { broker, calls, pipelining, workers } from './services.js';
+import { sinks, sources, steps } from './wide.js';
 
 const PROGRAMS = {
   jq: 'jq',
@@ -30,7 +32,8 @@ for (const [group, rows] of Object.entries({
   varied,
   unseen,
   steps,
-  formats,
+  sources,
+  sinks,
   pipelining,
   calls,
   broker,

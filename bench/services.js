@@ -1,46 +1,9 @@
-// Pipelining, HTTP, the broker, the link and workers, against real servers on loopback.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startRabbitMq } from '../test/support/rabbitmq.js';
-import { dataSet, FOLDER } from './data.js';
-import { env, median, race, shell } from './measure.js';
-
-const cleanUps = [];
-export async function stopServices() {
-  for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
-}
-
-function recipe(name, content) {
-  writeFileSync(join(FOLDER, name), JSON.stringify(content));
-  return `pipeline run ${name}`;
-}
-
-function background(command, ...words) {
-  const child = spawn(command, words, { cwd: FOLDER, env });
-  const exited = once(child, 'exit');
-  child.stop = () => child.kill() && exited;
-  cleanUps.push(child.stop);
-  return child;
-}
-
-let server;
-async function httpUrl() {
-  server ??= String(await once(background('node', join(env.PEERS, 'http-server.js')).stdout, 'data')).trim();
-  return server;
-}
-
-let rabbit;
-async function useBroker() {
-  if (rabbit) return;
-  rabbit = await startRabbitMq();
-  env.AMQP_URL = rabbit.url;
-  cleanUps.push(() => rabbit.remove());
-  await shell('msg declare bench bench 2> /dev/null');
-}
+import { dataSet } from './data.js';
+import { median, race, recipe, shell } from './measure.js';
+import { background, httpUrl, useBroker } from './servers.js';
 
 /** From the first pull to the end of the last push, as the server sees it. */
 async function pipelined(scriptFor) {
