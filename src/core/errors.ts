@@ -80,3 +80,12 @@ export function isTransientStatus(status: number): boolean {
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
+
+/** For what may fail without harm, such as a look at a file or a process that can go at any moment. */
+export function quietly<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

@@ -48,6 +48,38 @@ describe('push FILE', () => {
     expect([result.status, box.read('out'), drafts(box)], result.stderr).toEqual([status, content, []]);
   });
 
+  /** Has a command kill itself at the end of a page, in its first large write. */
+  const TEAR = `const fs = require('fs'); const { writeFileSync } = fs;
+fs.writeFileSync = (file, bytes, ...rest) => {
+  if (!Buffer.isBuffer(bytes) || bytes.length < 5000) return writeFileSync(file, bytes, ...rest);
+  writeFileSync(file, bytes.subarray(0, 4096 - fs.fstatSync(file).size));
+  process.kill(process.pid, 'SIGKILL');
+};`;
+
+  test.each(['out.ndjson', 'out.csv', 'out.ndjson.gz'])('the next run undoes a torn write to %s', async (out) => {
+    const box = sandbox();
+    const records = numbered(9000).map(({ id }) => ({ id: `n${id}` }));
+    box.write('tear.cjs', TEAR);
+    box.write('in', records.slice(0, 2));
+    const sync = `pull in --state s | push ${out} --append`;
+    await box.sh(sync);
+    box.write('in', records);
+    await box.sh(sync, { env: { NODE_OPTIONS: '--require ./tear.cjs' } });
+    const again = await box.sh(sync);
+    expect([again.status, again.stderr]).toEqual([0, expect.stringContaining('half a write')]);
+    expect((await box.sh(`pull ${out}`)).records).toEqual(records);
+    expect(readdirSync(box.folder).filter((name) => name.startsWith('.'))).toEqual([]);
+  });
+
+  test('a torn write stays if another program has appended since', async () => {
+    const box = sandbox();
+    box.write('tear.cjs', TEAR);
+    box.write('in', numbered(9000));
+    await box.sh('push out --append < in', { env: { NODE_OPTIONS: '--require ./tear.cjs' } });
+    await box.sh('echo theirs >> out; echo {} | push out --append');
+    expect(box.read('out')).toMatch(/theirs\n\{\}\n$/);
+  });
+
   test('keeps the mode of the file that it replaces', async () => {
     const box = withOldFile();
     await box.sh('chmod 640 out; push out < two');

@@ -3,20 +3,19 @@ import {
   closeSync,
   constants,
   fstatSync,
-  ftruncateSync,
   openSync,
   readSync,
   realpathSync,
   renameSync,
   rmSync,
   statSync,
-  writeFileSync,
 } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { Failure } from '../../core/errors.ts';
 import { syncFolderOf } from '../../core/files.ts';
 import { Byte } from '../../json/scan.ts';
+import { append, undoTornWrite } from './append.ts';
 import { createDraft } from './drafts.ts';
 
 const HEAD_LENGTH = 256 * 1024;
@@ -38,16 +37,18 @@ export class OutputFile {
 
   constructor(
     readonly path: string,
-    append: boolean,
+    appends: boolean,
   ) {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats?.isDirectory()) throw new Failure('file', `cannot write ${path}: it is a folder.`, { fatal: true });
     if (stats) accessSync(path, constants.W_OK);
     this.isGzip = /\.gz$/i.test(path);
     this.isSpecial = stats !== undefined && (!stats.isFile() || OPEN_DESCRIPTOR.test(path));
-    this.hasContent = !this.isSpecial && (stats?.size ?? 0) > 0;
     this.target = stats?.isFile() ? realpathSync(path) : path;
-    if (!append && !this.isSpecial) this.draft = createDraft(this.target, stats);
+    const isRegular = stats !== undefined && !this.isSpecial;
+    if (isRegular && appends) undoTornWrite(this.target);
+    this.hasContent = isRegular && statSync(this.target).size > 0;
+    if (!appends && !this.isSpecial) this.draft = createDraft(this.target, stats);
   }
 
   get isDraft(): boolean {
@@ -82,17 +83,7 @@ export class OutputFile {
       this.handle ??= await open(this.path, 'a');
       return this.handle.writeFile(bytes);
     }
-    const descriptor = openSync(this.draft ?? this.target, 'a');
-    const { size } = fstatSync(descriptor);
-    try {
-      writeFileSync(descriptor, bytes);
-    } catch (error) {
-      // A full disk must not leave half a line.
-      ftruncateSync(descriptor, size);
-      throw error;
-    } finally {
-      closeSync(descriptor);
-    }
+    append(this.draft ?? this.target, bytes, this.isDraft);
   }
 
   async sync(): Promise<void> {
