@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 import { noticesOf } from './notices.js';
 
 // Run-time dependencies stay outside the bundle, so that each is read only by the commands that use it.
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const { dependencies, man } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 const { metafile, outputFiles } = await build({
   entryPoints: { main: 'src/cli/main.ts', thread: 'src/fuse/thread.ts' },
@@ -24,7 +24,7 @@ const { metafile, outputFiles } = await build({
 const [main, thread] = outputFiles.map(({ text }) => text);
 
 rmSync('dist', { recursive: true, force: true });
-mkdirSync('dist');
+mkdirSync('dist/man', { recursive: true });
 // A script that starts from bytecode cannot use import() itself, so bin/launch.js hands it one.
 const script = main
   .replace(/\bimport\((?=["`])/g, 'importModule(')
@@ -32,6 +32,9 @@ const script = main
 writeFileSync('dist/main.js', `(function (module, require, __dirname, importModule) {"use strict";${script}\n})`);
 writeFileSync('dist/thread.cjs', thread);
 copyFileSync('src/core/handler.ts', 'dist/handler.d.ts');
+// So that `man pull` works too. A package can hold no links.
+for (const page of man.filter((path) => path.startsWith('dist/')))
+  copyFileSync(page.replace('dist/man/', 'man/pipeline-'), page);
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesOf(metafile));
 writeFileSync('dist/main.bytecode', '');
 execSync(`echo '{"a":{"b":1},"c":"x"}' | "${process.execPath}" scripts/warm-up.cjs | cat`);

@@ -1,5 +1,3 @@
-import { fstatSync } from 'node:fs';
-import { isatty } from 'node:tty';
 import { closeNote, updateNote } from '../connectors/stdio/notes.ts';
 import type { Setting } from '../core/options.ts';
 import { say, warn } from '../core/stderr.ts';
@@ -12,12 +10,10 @@ import { StepTypes } from '../recipe/spec.ts';
 import { STEPS } from '../steps/index.ts';
 import type { StepDefinition } from '../steps/step.ts';
 import type { Invocation } from './command.ts';
+import { startProgress } from './progress.ts';
 import { dryRunOption, stopOptions, watchOptions } from './shared-options.ts';
 import { watchForStop } from './signals.ts';
 import { reportCounts, reportStats, retryHint } from './summary.ts';
-
-/** Quick commands end before a progress line would be worth loading. */
-const PROGRESS_AFTER = 300;
 
 export interface Execution {
   inputs?: Map<string, unknown>;
@@ -72,19 +68,4 @@ export async function execute(
   if (stopped.status) return stopped.status;
   if (failure) return failure.code === 'usage' ? 2 : 1;
   return run.counters.deadLettered + run.counters.returned > 0 ? 3 : 0;
-}
-
-/** Only the last command of a pipe shows it, so that a pipe has one line. */
-function startProgress(run: Run, showsCalls: boolean): (() => Promise<void>) | undefined {
-  if (!isatty(2) || process.env.TERM === 'dumb' || fstatSync(1).isFIFO()) return undefined;
-  let shown: Promise<() => void> | undefined;
-  const timer = setTimeout(() => {
-    // Someone who types records would have the line drawn over their text.
-    if (!run.input.isTyped)
-      shown = import('../observe/progress.ts').then(({ showProgress }) => showProgress(run, showsCalls));
-  }, PROGRESS_AFTER);
-  return async () => {
-    clearTimeout(timer);
-    (await shown)?.();
-  };
 }

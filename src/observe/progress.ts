@@ -3,6 +3,7 @@ import { terminal } from '../core/stderr.ts';
 import { counted, grouped } from '../core/text.ts';
 import { formatDuration } from '../core/units.ts';
 import type { Run } from '../engine/run.ts';
+import { fractionDone, partWorkedOff } from './completion.ts';
 
 const REDRAW_EVERY = 200;
 
@@ -40,17 +41,11 @@ function jobLine({ counters, startedAt }: Run): string {
   return `${counted(counters.calls, 'call')}, ${formatDuration(clock() - startedAt)}`;
 }
 
-function streamLine({ stages, delivered, input, counters, startedAt }: Run): string {
+function streamLine(run: Run): string {
+  const { stages, delivered, counters, startedAt } = run;
   const elapsed = clock() - startedAt;
-  // What waits between the stages has been read, but is not done.
-  const throughStages = stages
-    .slice(1)
-    .reduce(
-      (part, stage, index) => part * (stages[index].out > 0 ? (stage.in - stage.pending) / stages[index].out : 1),
-      1,
-    );
-  const done = (input.fractionRead?.() ?? 0) * Math.min(throughStages, 1);
-  const read = Math.round(stages[0].out * Math.min(throughStages, 1));
+  const done = fractionDone(run);
+  const read = Math.round(stages[0].out * partWorkedOff(run));
   const failed = stages.reduce((sum, stage) => sum + stage.failed, 0);
   const parts = [
     counted(read, 'record'),

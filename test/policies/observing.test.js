@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { httpServer } from '../support/http.js';
 import { freePort } from '../support/ports.js';
 import { lacks, ndjson, numbered, sandbox, until } from '../support/shell.js';
@@ -48,17 +48,17 @@ test('a metrics port that is taken is a usage error', async () => {
   expect([status, stderr]).toEqual([2, expect.stringContaining('address already in use')]);
 });
 
-test.skipIf(lacks('script from util-linux', spawnSync('script', ['--version']).status === 0))(
-  'a terminal shows progress, with an ETA for a file',
-  async () => {
+describe.skipIf(lacks('script from util-linux', spawnSync('script', ['--version']).status === 0))('a terminal', () => {
+  test.each([
+    'process in.ndjson --http URL --throttle 1/50ms > out',
+    'pull in.ndjson | process --set a=1 | push URL --throttle 1/50ms',
+  ])('shows progress, with an ETA: %s', async (command) => {
     const box = sandbox({ TERM: 'xterm' });
     box.write('in.ndjson', numbered(1000));
     const { url } = await httpServer();
-    const started = box.start(
-      `script -qec 'stty cols 100 rows 24; process in.ndjson --http ${url} --throttle 1/50ms > out' /dev/null`,
-    );
+    const started = box.start(`script -qec 'stty cols 100 rows 24; ${command.replace('URL', url)}' /dev/null`);
     await until(() => /ETA/.test(started.stdout));
     started.stdin.write('\x03');
     expect((await started.done).stdout).toMatch(/\d+ records?, [\d.]+\/s.*\d+%, ETA/);
-  },
-);
+  });
+});

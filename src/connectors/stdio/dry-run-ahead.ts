@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { pipeAt, quietly } from './pipe-folder.ts';
+import { quietly } from '../../core/errors.ts';
+import { pipeAt } from './pipe-folder.ts';
 
 const DRY_RUN = /^[^\0]*\0(?:[^\0]*\/)?(?:pipeline|push|msg)(?:\.js)?\0(?:.*\0)?--dry-run\0/s;
 

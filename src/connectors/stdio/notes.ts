@@ -2,9 +2,12 @@
  * A command that writes into a pipe leaves a note beside it, because the end of a pipe looks the same after a crash.
  * The note is there before the first byte and is settled before the last, so the reader needs no timeout.
  */
+
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { quietly } from '../../core/errors.ts';
 import { startOf } from '../../core/processes.ts';
-import { folderIsPrivate, listFolder, pipePrefix, quietly, remove, sweep } from './pipe-folder.ts';
+import { forecastPath } from './forecast.ts';
+import { folderIsPrivate, listFolder, pipePrefix, remove, sweep } from './pipe-folder.ts';
 
 export interface NoteFacts {
   consumes?: boolean;
@@ -60,9 +63,9 @@ export function isWriting({ pid }: Note): boolean {
 }
 
 export function removeNotes(prefix: string): void {
-  notePaths(prefix).forEach(remove);
+  [...notePaths(prefix), forecastPath(prefix)].forEach(remove);
 }
 
 function notePaths(prefix: string): string[] {
-  return listFolder().filter((path) => path.startsWith(prefix) && !path.includes('.socket'));
+  return listFolder().filter((path) => path.startsWith(prefix) && !/\.(?:socket|forecast)/.test(path));
 }

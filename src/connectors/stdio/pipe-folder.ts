@@ -1,5 +1,7 @@
 /** Where the commands at the two ends of a pipe find each other. Both ends of a Linux pipe have one inode. */
+
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
+import { quietly } from '../../core/errors.ts';
 
 /** Short and fixed: socket paths are limited, and the two ends may have different environments. */
 export const FOLDER = `/tmp/pipeline-${process.getuid?.()}`;
@@ -58,13 +60,4 @@ export function sweep(ownPrefix: string): void {
       open.add(pipeAt(`/proc/${pid}/fd/${descriptor}`));
   }
   for (const path of others) if (!open.has(path.slice(FOLDER.length + 1).split('.')[0])) remove(path);
-}
-
-/** Files and processes here come and go at any moment. */
-export function quietly<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

@@ -62,6 +62,8 @@ export class ReceiptedPipe {
 
   flush(): void {
     this.link?.flush();
+    // A linked writer that has ended waits for these receipts before it closes the pipe.
+    if (this.held) this.checkpoint();
   }
 
   async close(ending: Ending): Promise<void> {
@@ -109,10 +111,13 @@ export class ReceiptedPipe {
   private async writeInBulk(items: Item[], encode: (items: Item[]) => Buffer): Promise<void> {
     this.held ??= items.find(({ claim }) => claim.terms === 'position')?.claim.share();
     await this.run.abort.race(stdout().write(encode(items)));
-    this.timer ??= after(CHECKPOINT_EVERY, () => {
-      this.timer = undefined;
-      this.inTurn(() => this.settleHeld()).catch((error) => this.run.finish(failed(error)));
-    });
+    this.timer ??= after(CHECKPOINT_EVERY, () => this.checkpoint());
+  }
+
+  private checkpoint(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.inTurn(() => this.settleHeld()).catch((error) => this.run.finish(failed(error)));
   }
 
   private async settleHeld(): Promise<void> {

@@ -11,6 +11,7 @@ import type { ReadOptions } from '../../formats/options.ts';
 import { decodeLines } from '../../formats/problem.ts';
 import { readRecords } from '../../formats/read.ts';
 import { DescriptorInput } from './descriptor-input.ts';
+import { readForecast } from './forecast.ts';
 import { LinkListener } from './link-listener.ts';
 import { type Note, readNotes, removeNotes } from './notes.ts';
 import { folderIsPrivate, pipePrefix } from './pipe-folder.ts';
@@ -51,6 +52,7 @@ export class StdinSource implements Source {
 
   async read(outlet: Outlet): Promise<Ending | undefined> {
     const { run, prefix } = this;
+    if (prefix) run.input.fractionRead ??= () => outlet.stats.out / readForecast(prefix);
     if (prefix && this.options.format !== 'csv' && this.options.format !== 'tsv') {
       this.listener = new LinkListener(prefix, run, {
         records: (records) => this.emitLinked(records, outlet).catch((error) => outlet.finish(failed(error))),
