@@ -12,12 +12,15 @@ export interface Lines {
   numbers?: Uint32Array;
   /** What the steps before a stream step worked out for it, such as sort keys. */
   prepared?: unknown;
+  /** Its source made or checked each line, and numbered them, so they need no check of their own. */
+  isChecked?: boolean;
 }
 
 export interface Items {
   kind: 'items';
   items: Item[];
   prepared?: unknown;
+  isChecked?: boolean;
 }
 
 export type Batch = Lines | Items;
@@ -25,8 +28,8 @@ export type Batch = Lines | Items;
 /** What an item costs beside its text, so that queues of tiny records are bounded too. */
 const ITEM_OVERHEAD = 200;
 
-export function batchOf(items: Item[]): Items {
-  return { kind: 'items', items };
+export function batchOf(items: Item[], isChecked = false): Items {
+  return { kind: 'items', items, isChecked };
 }
 
 export function countOf(batch: Batch): number {

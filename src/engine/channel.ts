@@ -33,6 +33,7 @@ export class Channel {
     // A slow stage then takes all that waits in one go: one write and one sync.
     if (last?.message.kind === 'items' && message.kind === 'items' && !last.message.prepared) {
       for (const item of message.items) last.message.items.push(item);
+      last.message.isChecked &&= message.isChecked;
       last.size += size;
     } else {
       this.messages.push({ message, size });

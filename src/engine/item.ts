@@ -76,7 +76,9 @@ export class Item {
   }
 }
 
+const NOWHERE: Origin = { name: '', meta: {} };
+
 /** A record that comes from no source, such as the one that a job starts with. */
 export function blankItem(scope: Scope, text: Json = '{}'): Item {
-  return new Item(text, { name: '', meta: {} }, 0, scope);
+  return new Item(text, NOWHERE, 0, scope);
 }

@@ -1,6 +1,15 @@
 import { Bell } from '../core/bell.ts';
 import { Failure } from '../core/errors.ts';
-import { type Batch, batchOf, bytesOf, type Items, keepWhere, type Lines, splitLines } from '../engine/batch.ts';
+import {
+  type Batch,
+  batchOf,
+  bytesOf,
+  type Items,
+  keepWhere,
+  type Lines,
+  settleBatch,
+  splitLines,
+} from '../engine/batch.ts';
 import { isBlock, recycle } from '../engine/blocks.ts';
 import { DONE, RELEASED } from '../engine/claim.ts';
 import type { Operator, Outlet } from '../engine/contracts.ts';
@@ -36,6 +45,10 @@ export class FusedOperator implements Operator {
 
   async push(batch: Batch): Promise<void> {
     const { fusion } = this;
+    if (batch.isChecked && fusion.onlyChecks) {
+      await this.last;
+      return this.over ? settleBatch(batch, RELEASED) : this.outlet.emit(batch);
+    }
     if (batch.kind === 'items') {
       await this.last;
       return this.finishItems(

@@ -10,11 +10,14 @@ import { type FusedStep, RowCode } from './row-code.ts';
 export class Fusion {
   readonly program: Program;
   readonly machine: Machine;
+  /** It has no steps. */
+  readonly onlyChecks: boolean;
   private readonly code: RowCode;
   private itemAt: ((index: number) => Item) | undefined;
 
   constructor(steps: FusedStep[], inputs: Scope, afterBadLine: Program['afterFailure'][number] = 'stop') {
     this.code = new RowCode((name) => (Object.hasOwn(inputs, name) ? stringify(inputs[name]) : undefined));
+    this.onlyChecks = steps.length === 0;
     this.program = this.code.program(steps, afterBadLine);
     this.machine = new Machine(
       this.program,

@@ -1,35 +1,57 @@
 import type { Json } from '../json/values.ts';
 import type { Fold } from './folds.ts';
 
-export interface Group {
-  /** The values of the fields that it is grouped by. */
-  labels: (Json | undefined)[];
+type Key = string | number;
+
+/** The totals of an aggregate as plain data. Groups are numbered in the order in which they first came. */
+export interface Totals {
+  keys: Key[];
+  /** For each group, the values of the fields that it is grouped by, with a line feed between them. */
+  labels: string[];
+  /** One for each fold. */
   states: unknown[];
 }
 
-/** The totals of an aggregate, over one block or over all of them. */
-export type Groups = Map<string | number, Group>;
+/** Gathers totals, over one block or over all of them. */
+export class Groups {
+  readonly totals: Totals;
+  readonly numbers = new Map<Key, number>();
 
-export function newGroup(folds: Fold<unknown>[], labels: Group['labels']): Group {
-  return { labels, states: folds.map((fold) => fold.start()) };
-}
+  constructor(private readonly folds: Fold<unknown>[]) {
+    this.totals = { keys: [], labels: [], states: folds.map((fold) => fold.start()) };
+  }
 
-/** Adds a later block's totals. `onGrowth` hears how many characters each addition holds. */
-export function mergeGroups(
-  groups: Groups,
-  later: Groups,
-  folds: Fold<unknown>[],
-  onGrowth: (size: number) => void,
-): void {
-  for (const [key, group] of later) {
-    const known = groups.get(key);
-    if (!known) {
-      groups.set(key, group);
-      onGrowth(group.labels.join().length * 2 + folds.length * 64);
+  /** Returns the new group's number. */
+  open(key: Key, labels: string): number {
+    const { folds, totals } = this;
+    const group = totals.keys.push(key) - 1;
+    totals.labels.push(labels);
+    for (let index = 0; index < folds.length; index++) folds[index].open(totals.states[index]);
+    this.numbers.set(key, group);
+    return group;
+  }
+
+  /** Adds a later block's totals. Returns how many more characters are held. */
+  merge({ keys, labels, states }: Totals): number {
+    const { folds, totals } = this;
+    let growth = folds.reduce((size, fold, index) => size + (fold.size?.(states[index]) ?? 0), 0);
+    for (let later = 0; later < keys.length; later++) {
+      let group = this.numbers.get(keys[later]);
+      if (group === undefined) {
+        group = this.open(keys[later], labels[later]);
+        growth += labels[later].length * 2 + folds.length * 32 + 100;
+      }
+      for (let index = 0; index < folds.length; index++)
+        folds[index].merge(totals.states[index], group, states[index], later);
     }
-    folds.forEach((fold, index) => {
-      if (fold.size) onGrowth(fold.size(group.states[index]));
-      if (known) fold.merge(known.states[index], group.states[index]);
-    });
+    return growth;
+  }
+
+  labelsOf(group: number): Json[] {
+    return this.totals.labels[group].split('\n');
+  }
+
+  resultsOf(group: number): unknown[] {
+    return this.folds.map((fold, index) => fold.result(this.totals.states[index], group));
   }
 }

@@ -3,12 +3,12 @@ import { sortKey } from '../json/order.ts';
 import { elementsOf, objectOf } from '../json/text.ts';
 import { identity, type Json, keyOf, kindOf, parse } from '../json/values.ts';
 import { folds } from './folds.ts';
-import { newGroup } from './groups.ts';
+import { Groups } from './groups.ts';
 
 /** What the code of pure steps calls, under the name `$$library`. It is there on every thread. */
 export const library = {
   folds,
-  newGroup,
+  Groups,
   keyOf,
   identity,
   sortKey,

@@ -15,6 +15,7 @@ import { type Slot, slotFor } from './slots.ts';
 
 /** Fused pure steps as plain data, so that a thread can run them too. */
 export interface Program {
+  /** Returns two functions: one begins a block and gives its `prepared`, and one works on a record. */
   code: string;
   paths: Path[];
   /** What follows a failure, for bad lines first and then for each step. */
@@ -61,6 +62,7 @@ export class Machine extends Row {
   bytesUntilLearning = BYTES_BEFORE_LEARNING;
   /** Lines of the last block that took the general reader. */
   misses = 0;
+  private readonly beginBlock: () => unknown;
   private readonly runSteps: () => void;
   private shapeReader: ShapeReader | undefined;
   private shapes: Shapes;
@@ -84,7 +86,12 @@ export class Machine extends Row {
     for (const path of [[], ...program.paths]) slotFor(slots, path);
     super(slots);
     this.shapes = new Shapes(slots[0]);
-    this.runSteps = new Function('$$', '$$library', '$$row', '$$bound', program.code)(runtime, library, this, bound);
+    [this.beginBlock, this.runSteps] = new Function('$$', '$$library', '$$row', '$$bound', program.code)(
+      runtime,
+      library,
+      this,
+      bound,
+    );
   }
 
   /** The result's bytes last until the next call. */
@@ -96,7 +103,7 @@ export class Machine extends Row {
     this.inputEnd = this.outputEnd = length;
     this.runStart = this.runEnd = this.kept = 0;
     this.failures = [];
-    this.prepared = undefined;
+    this.prepared = this.beginBlock();
     this.bytesUntilLearning -= length;
     if (this.bytesUntilLearning < 0 && this.misses * 20 >= this.lineCount) this.learnShapes();
     this.misses = 0;

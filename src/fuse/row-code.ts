@@ -38,6 +38,7 @@ export class RowCode {
   needsMainThread = false;
   private readonly slots: Slot[] = [];
   private readonly constants: string[] = [];
+  private beginning = '';
   private current: FusedStep | undefined;
   private fieldsRead = new Set<string>();
 
@@ -49,7 +50,14 @@ export class RowCode {
     const slots = this.slots.map(({ index }) => `const $$slot${index} = $$row.slots[${index}];`);
     const ending = steps.at(-1)?.step.isLast ? '' : '$$row.keep();';
     return {
-      code: [...slots, ...this.constants, 'return () => {', ...body, ending, '};'].join('\n'),
+      code: [
+        ...slots,
+        ...this.constants,
+        `let $$gathered; return [() => { ${this.beginning} }, () => {`,
+        ...body,
+        ending,
+        '}];',
+      ].join('\n'),
       paths: this.slots.map((slot) => slot.path),
       afterFailure: [
         afterBadLine,
@@ -124,7 +132,13 @@ export class RowCode {
 
   /** Hands one value per record to the stream step that follows. */
   prepare(value: string): string {
-    return `{ const $$value = ${value}; ($$row.prepared ??= []).push($$value); }`;
+    return `${this.perBlock('[]', String)}.push(${value});`;
+  }
+
+  /** A value that is made anew for each block. `prepared` names what of it the stream step that follows gets. */
+  perBlock(code: string, prepared: (name: string) => string): string {
+    this.beginning = `$$gathered = ${code}; return ${prepared('$$gathered')};`;
+    return '$$gathered';
   }
 
   /** A block with its own memory of decoded fields, for code that runs after the record has changed. */

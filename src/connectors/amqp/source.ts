@@ -142,7 +142,7 @@ export class QueueSource implements Source {
       const items = deliveries.take();
       if (items.length > 0) {
         this.isFlushed = false;
-        await outlet.emit(batchOf(items));
+        await outlet.emit(batchOf(items, true));
         this.lastArrival = clock();
         await nextTurn();
         return false;
