@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'amqplib';
 import { freePort } from './ports.js';
 
-const SERVER = '/usr/lib/rabbitmq/bin/rabbitmq-server';
+const SERVER = process.env.RABBITMQ_SERVER || '/usr/lib/rabbitmq/bin/rabbitmq-server';
 export const hasRabbitMq = existsSync(SERVER);
 
 /** A real broker on loopback, in a temporary folder. `config` is lines of rabbitmq.conf, and `advanced` Erlang terms. */
