@@ -1,10 +1,8 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { freePort } from '../support/ports.js';
 import { lacks, numbered, until } from '../support/shell.js';
+import { makeCertificates } from './certificates.js';
 import { idsOf, lacksBroker, range, useBroker } from './support.js';
 
 const envelope = (value, valueType = 'string', more = {}) => ({ status: 200, valueType, value, ...more });
@@ -12,17 +10,12 @@ const envelope = (value, valueType = 'string', more = {}) => ({ status: 200, val
 describe.skipIf(lacksBroker)('msg', () => {
   const tls = {};
   const broker = useBroker(async () => {
-    Object.assign(tls, { folder: mkdtempSync(join(tmpdir(), 'pipeline-tls-')), port: await freePort() });
-    const request = 'openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2';
-    const script = `${request} -subj /CN=authority -keyout ca.key -out ca.pem &&
-      ${request} -subj /CN=broker -CA ca.pem -CAkey ca.key -keyout broker.key -out broker.pem \
-        -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false`;
-    execFileSync('sh', ['-c', script], { cwd: tls.folder, stdio: 'ignore' });
+    Object.assign(tls, { folder: makeCertificates(), port: await freePort() });
     const config = `max_message_size = 100000
       listeners.ssl.1 = 127.0.0.1:${tls.port}
       ssl_options.cacertfile = ${tls.folder}/ca.pem
-      ssl_options.certfile = ${tls.folder}/broker.pem
-      ssl_options.keyfile = ${tls.folder}/broker.key`;
+      ssl_options.certfile = ${tls.folder}/server.pem
+      ssl_options.keyfile = ${tls.folder}/server.key`;
     return { config: config.replace(/^ +/gm, '') };
   });
   afterAll(() => rmSync(tls.folder, { recursive: true }));

@@ -7,5 +7,6 @@ export const mailOptions = {
   subject: template({ default: '', help: 'The subject.' }),
   message: template({ default: '${$}', aliases: ['text', 'body'], help: 'The plain text of the mail.' }),
   url: text({ argument: 'URL', help: 'The SMTP server, as smtp://user:password@host:587. By default $SMTP_URL.' }),
+  cacert: text({ argument: 'FILE', aliases: ['ca'], help: 'Also trust the certificate authorities in this PEM file.' }),
 };
 export type MailOptions = Values<typeof mailOptions>;

@@ -1,11 +1,13 @@
 import { Socket } from 'node:net';
 import { createTransport } from 'nodemailer';
 import type { MailboxAddress } from 'nodemailer/lib/addressparser';
-import { causeOf, codeOf, Failure, UsageError } from '../../core/errors.ts';
+import { causeOf, codeOf, Failure } from '../../core/errors.ts';
+import { inFolder } from '../../core/files.ts';
 import { listOf } from '../../core/option-types.ts';
 import type { CallStep, Site } from '../connector.ts';
 import { addressFiller, oneLine } from './addresses.ts';
 import type { MailOptions } from './index.ts';
+import { serverOf } from './server.ts';
 
 interface Mail {
   to: MailboxAddress[];
@@ -16,10 +18,9 @@ interface Mail {
 
 const SILENCE_LIMIT = 30_000;
 
-export function mailStep(options: MailOptions, { language, run, place, isOffline }: Site): CallStep<Mail> {
-  const url = options.url ?? process.env.SMTP_URL;
-  if (!/^smtps?:\/\//.test(url ?? '') && !isOffline && !run.dryRun)
-    throw new UsageError('mail.send needs a server. Set $SMTP_URL to smtp://user:password@host:587.', place);
+export function mailStep(options: MailOptions, { language, run, folder, place, isOffline }: Site): CallStep<Mail> {
+  const cacert = options.cacert && inFolder(folder, options.cacert);
+  const server = isOffline || run.dryRun ? undefined : serverOf(options.url ?? process.env.SMTP_URL, cacert, place);
   const recipients = listOf(options.to).map((address) => addressFiller(language.template(address), language));
   const sender = addressFiller(language.template(options.from), language);
   const [subject, text] = [options.subject, options.message].map((setting) => language.template(setting));
@@ -36,7 +37,7 @@ export function mailStep(options: MailOptions, { language, run, place, isOffline
       // Our own socket, because closing the transport leaves a mail in flight.
       const socket = new Socket().setNoDelay();
       const transport = createTransport({
-        url,
+        ...server,
         socket,
         connectionTimeout: SILENCE_LIMIT,
         greetingTimeout: SILENCE_LIMIT,
@@ -62,10 +63,26 @@ function explain(error: unknown): Failure {
   const status = (error as { responseCode?: number }).responseCode;
   if (codeOf(error) === 'EAUTH')
     return new Failure('smtp', 'the mail server refused the login. Check $SMTP_URL.', { fatal: true });
+  const trouble = tlsTrouble(error);
+  // No fault of the message, so a queue keeps it.
+  if (trouble) return new Failure('tls', trouble, { outage: true });
   const isUnreachable = status === 421 || ['ECONNECTION', 'ESOCKET', 'ETIMEDOUT', 'EDNS'].includes(codeOf(error) ?? '');
   return new Failure('smtp', `the mail was not sent: ${causeOf(error)}`, {
     status,
     transient: isUnreachable || Number(status) < 500,
     outage: isUnreachable,
   });
+}
+
+function tlsTrouble(error: unknown): string | undefined {
+  const { originalCode = '', command, responseCode = 0 } = error as Record<string, string | undefined>;
+  if (originalCode === 'ERR_TLS_CERT_ALTNAME_INVALID')
+    return `the mail server's certificate is for another host. Check the host in $SMTP_URL. ${causeOf(error)}`;
+  if (/CERT|SIGNATURE|ISSUER/.test(originalCode))
+    return `cannot trust the mail server: ${causeOf(error)}. For a private authority, add "cacert: FILE" to the step.`;
+  if (originalCode === 'ERR_SSL_WRONG_VERSION_NUMBER')
+    return 'the mail server does not start with TLS on this port. For STARTTLS, use smtp:// in $SMTP_URL.';
+  if (command === 'STARTTLS' && Number(responseCode) >= 500)
+    return 'the mail server has no STARTTLS, and a password is not sent unencrypted. Use its smtps:// port.';
+  return undefined;
 }
