@@ -60,6 +60,16 @@ describe.skipIf(lacksBroker)('consuming', () => {
     expect(await broker.count(`${queue}.dead`)).toBe(4);
   });
 
+  test('dead letters that replay passes over do not use up a delivery limit', async () => {
+    const { sh, queue } = await broker.shell(numbered(3));
+    const options = { arguments: { 'x-queue-type': 'quorum', 'x-delivery-limit': 2 } };
+    await broker.withChannel((channel) => channel.assertQueue(`${queue}.dead`, options));
+    await sh('msg receive --queue $Q --drain --failure-action drop --exec false');
+    await sh(`for try in 1 2 3 4; do msg replay $Q --filter 'id == 9'; done`);
+    const { records } = await sh(`msg receive --queue $Q.dead --drain --meta`);
+    expect(records.map(({ headers }) => 'x-pipeline-error' in headers)).toEqual([true, true, true]);
+  });
+
   test('--ack auto acks a message that failed', async () => {
     const { sh, queue } = await broker.shell(numbered(2));
     const { records } = await sh('msg receive --queue $Q --drain --ack auto --exec false; msg stat $Q');

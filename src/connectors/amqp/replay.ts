@@ -19,17 +19,17 @@ export async function replay(
   stop: Cancel,
 ): Promise<number> {
   if (!(await inspectQueue(broker, queue))) throw noSuchQueue(queue);
+  const dead = deadQueueOf(queue);
   // Only those that are there now: a message that fails again comes back to this queue.
-  const count = (await inspectQueue(broker, deadQueueOf(queue)))?.messageCount ?? 0;
+  const count = (await inspectQueue(broker, dead))?.messageCount ?? 0;
   const channel = await broker.channel();
   const publisher = new Publisher(broker);
-  const move = async (message: ConsumeMessage): Promise<void> => {
+  const move = async (message: ConsumeMessage, key: string, without: Header[]): Promise<void> => {
     const headers = Object.entries(message.properties.headers ?? {}).filter(
-      ([name]) => !ABOUT_THE_FAILURE.includes(name as Header),
+      ([name]) => !without.includes(name as Header),
     );
     const options = resendable({ ...message.properties, headers: Object.fromEntries(headers) }, {});
-    if (!(await publisher.publish({ exchange: '', key: queue, content: message.content, options })))
-      throw noSuchQueue(queue);
+    if (!(await publisher.publish({ exchange: '', key, content: message.content, options }))) throw noSuchQueue(key);
     channel.ack(message);
   };
   const moving: Promise<unknown>[] = [];
@@ -39,11 +39,16 @@ export async function replay(
   let moved = 0;
   try {
     for (let seen = 0; seen < count && moved < limit && !stop.reason; seen++) {
-      const message = (await channel.get(deadQueueOf(queue))) as ConsumeMessage | false;
+      const message = (await channel.get(dead)) as ConsumeMessage | false;
       if (!message) break;
-      if (!passes(new Item(payloadOf(message), { name: deadQueueOf(queue), meta: metaOf(message) }, 0, {}))) continue;
-      moved++;
-      if (moving.push(move(message).catch((error) => error)) >= IN_FLIGHT) await finishMoves();
+      if (passes(new Item(payloadOf(message), { name: dead, meta: metaOf(message) }, 0, {}))) {
+        moved++;
+        moving.push(move(message, queue, ABOUT_THE_FAILURE).catch((error) => error));
+      } else if (message.properties.headers?.['x-delivery-count'] > 0) {
+        // A quorum queue discards a message that is returned too often. A copy is counted from zero.
+        moving.push(move(message, dead, []).catch((error) => error));
+      }
+      if (moving.length >= IN_FLIGHT) await finishMoves();
     }
   } finally {
     // The others go back to their places when the channel closes.
