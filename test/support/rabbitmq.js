@@ -1,9 +1,10 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { connect } from 'amqplib';
 import { freePort } from './ports.js';
 
@@ -71,6 +72,8 @@ export async function startRabbitMq({ config = '', advanced = '[].' } = {}) {
     port,
     start,
     stop,
+    /** Runs the rabbitmqctl that is beside the server. */
+    control: (...words) => promisify(execFile)(join(dirname(SERVER), 'rabbitmqctl'), words, { env, cwd: folder }),
     restart: (signal) => stop(signal).then(start),
     async remove() {
       await stop('SIGKILL');

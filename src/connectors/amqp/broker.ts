@@ -12,6 +12,9 @@ const CONNECT_TIMEOUT = 5000;
 const CLOSE_TIMEOUT = 2000;
 const HEARTBEAT_SECONDS = '30';
 
+/** Connections that the broker does not read, during a memory or disk alarm. */
+const blocked = new WeakSet<object>();
+
 /** The reply codes that we tell apart. */
 export const enum Reply {
   AccessRefused = 403,
@@ -148,7 +151,14 @@ export class Broker {
 
   private watch(connection: ChannelModel): void {
     connection.on('error', () => {});
-    connection.on('blocked', (reason) => say(`${this.name} takes no messages for now (${reason}). Waiting.`));
+    connection.on('blocked', (reason) => {
+      blocked.add(connection.connection);
+      say(`${this.name} takes no messages for now (${reason}). Waiting.`);
+    });
+    connection.on('unblocked', () => {
+      blocked.delete(connection.connection);
+      say(`${this.name} takes messages again.`);
+    });
     connection.on('close', (error) => {
       this.current = undefined;
       if (!this.isClosing)
@@ -177,12 +187,14 @@ export class Broker {
   }
 }
 
-/** Closing what is already closed, or dies meanwhile, is fine. */
+/** Closing what is already closed, or dies meanwhile, is fine. A blocked connection would not answer. */
 export function closeQuietly(open: {
+  connection: object;
   close(): Promise<void>;
   once(event: 'close', listener: () => void): unknown;
 }): Promise<void> {
   return new Promise((resolve) => {
+    if (blocked.has(open.connection)) resolve();
     open.once('close', resolve);
     Promise.resolve()
       .then(() => open.close())
