@@ -115,7 +115,8 @@ describe.skipIf(lacksBroker)('a broker with a short ack deadline', () => {
   }));
 
   test('a message that is held too long comes again, and the user is told why', async () => {
-    const { start, queue } = await broker.shell(numbered(1));
+    // From 4.3, classic queues have no deadline.
+    const { start, queue } = await broker.shell(numbered(1), 'quorum');
     const { url, requests } = await httpServer(() => until(() => consumer.stderr.includes('consumer_timeout')));
     const consumer = start(`msg receive --queue $Q --drain | push ${url}`);
     expect((await consumer.done).status).toBe(0);
