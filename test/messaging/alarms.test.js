@@ -14,7 +14,7 @@ describe.skipIf(lacksBroker)('a broker that is low on disk', () => {
     await broker.control('set_disk_free_limit', '1000000GB');
     const sender = sending.start('msg send --queue $Q');
     sender.stdin.end(ndjson(numbered(3000)));
-    const receiver = receiving.start(`msg receive --queue $Q --drain --failure-action drop --exec 'grep -v :3}'`);
+    const receiver = receiving.start(`msg receive --queue $Q --drain --failure-action drop --exec 'grep -v :[1-9]}'`);
     const signalled = stopping.start('exec msg send $Q 1 --queue $Q --grace 100ms');
     const late = stopping.start('msg send $Q 1 --queue $Q --deadline 2s');
     const impatient = stopping.start('msg send $Q 1 --queue $Q --timeout 1s');
@@ -29,6 +29,6 @@ describe.skipIf(lacksBroker)('a broker that is low on disk', () => {
     expect(await sender.done).toMatchObject({ status: 0, stderr: expect.stringContaining('takes messages again') });
     expect(idsOf((await sending.sh('msg receive --queue $Q --drain --ack auto')).records)).toEqual(range(3000));
     expect([(await receiver.done).status, await broker.count(receiving.queue)]).toEqual([3, 0]);
-    expect((await receiving.sh('msg receive --queue $Q.dead --drain')).records).toEqual([{ id: 3 }]);
+    expect((await receiving.sh('msg receive --queue $Q.dead --drain')).records).toEqual(numbered(10).slice(1));
   });
 });

@@ -46,6 +46,7 @@ function isAway(error: unknown): boolean {
 export class Broker {
   /** For messages: without credentials. */
   readonly name: string;
+  isBlocked = false;
   private readonly url: URL;
   private current: Promise<ChannelModel> | undefined;
   private hasConnected = false;
@@ -152,15 +153,18 @@ export class Broker {
   private watch(connection: ChannelModel): void {
     connection.on('error', () => {});
     connection.on('blocked', (reason) => {
+      this.isBlocked = true;
       blocked.add(connection.connection);
       say(`${this.name} takes no messages for now (${reason}). Waiting.`);
     });
     connection.on('unblocked', () => {
+      this.isBlocked = false;
       blocked.delete(connection.connection);
       say(`${this.name} takes messages again.`);
     });
     connection.on('close', (error) => {
       this.current = undefined;
+      this.isBlocked = false;
       if (!this.isClosing)
         say(`lost the connection to ${this.name} (${brokerWords(error ?? 'closed')}). Reconnecting.`);
     });

@@ -7,6 +7,8 @@ export interface ConsumerEvents {
   message(message: ConsumeMessage, consumer: Consumer): void;
   /** Its channel or its queue has gone, and the broker has taken back what was not acked. */
   lost(): void;
+  /** The broker has cancelled it, because a message was held past the ack deadline. */
+  overdue?(): void;
 }
 
 /** One channel that consumes a queue. Its messages can be acked only as long as it lasts. */
@@ -81,7 +83,11 @@ export class Consumer {
 
   private receive(message: ConsumeMessage | null): void {
     if (!message) {
-      void closeQuietly(this.channel);
+      // From 4.3 the ack deadline cancels a consumer. So does deleting its queue, but then this check fails.
+      const explain = () => this.unacked > 0 && this.events.overdue?.();
+      void this.ready()
+        .then(explain, () => {})
+        .then(() => closeQuietly(this.channel));
       return;
     }
     this.unsettled.set(message, false);

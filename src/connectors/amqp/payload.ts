@@ -29,8 +29,8 @@ export const enum Header {
 }
 export const HEADERS_VERSION = 1;
 
-/** The broker routes by CC and BCC, and counts the deliveries of a quorum queue in the last. */
-const BROKER_HEADERS = ['CC', 'BCC', 'x-delivery-count'];
+/** The broker routes by CC and BCC, and counts the deliveries of a quorum queue in the others. */
+const BROKER_HEADERS = ['CC', 'BCC', 'x-delivery-count', 'x-acquired-count'];
 
 /** The headers that a received message keeps when it is sent on as a new one. */
 export function forwardable(headers: object): object {

@@ -27,6 +27,10 @@ export class Returns {
     this.publisher = new Publisher(broker);
   }
 
+  get isBlocked(): boolean {
+    return this.broker.isBlocked;
+  }
+
   toQueue(message: ConsumeMessage): Promise<boolean> {
     return this.publish(this.queue, message, {});
   }

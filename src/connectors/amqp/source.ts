@@ -21,6 +21,8 @@ import { deleteIfEmpty, refusal } from './topology.ts';
 
 /** How often it looks whether the queue is empty or idle, and whether the prefetch still fits. */
 const TICK = 25;
+/** Room for failed messages that wait for a blocked broker, so that they do not hold up the others. */
+const MOST_RETURNING = 256;
 
 export class QueueSource implements Source {
   private readonly subscription: Subscription;
@@ -110,15 +112,15 @@ export class QueueSource implements Source {
     const events = {
       message: (message: ConsumeMessage, consumer: Consumer) => this.accept(message, consumer),
       lost: () => this.bell.ring(),
+      overdue: () => this.warnOverdue(),
     };
     this.consumer = new Consumer(await this.broker.channel(), this.subscription.queue, events);
-    this.consumer.channel.on('error', (error) => this.explainLoss(error));
+    this.consumer.channel.on('error', (error) => isAckDeadline(error) && this.warnOverdue());
     this.lastArrival = clock();
     return this.consumer;
   }
 
-  private explainLoss(error: Error): void {
-    if (!isAckDeadline(error)) return;
+  private warnOverdue(): void {
     warn(
       `the broker took back the messages of ${this.subscription.queue}, because one was held past its ack deadline. They will come again. Raise its consumer_timeout, or shorten the step or the window.`,
     );
@@ -174,7 +176,9 @@ export class QueueSource implements Source {
   private prefetch(consumer: Consumer): number {
     const { limit = Number.POSITIVE_INFINITY } = this.options;
     const left = limit - this.taken;
-    const wanted = this.deliveries.peeks ? MOST_PREFETCH : this.pace.prefetch(this.site.run.demand);
+    const stuck = this.returns.isBlocked ? Math.min(this.deliveries.returning, MOST_RETURNING) : 0;
+    const paced = this.deliveries.peeks ? MOST_PREFETCH : this.pace.prefetch(this.site.run.demand);
+    const wanted = Math.min(paced + stuck, MOST_PREFETCH);
     if (left <= 0) return 0;
     // Each change costs three round trips, so the nearing limit alone makes none.
     if (wanted === this.wanted && consumer.prefetch > 0) return consumer.prefetch;
