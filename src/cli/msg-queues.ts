@@ -1,5 +1,6 @@
 import type { Broker } from '../connectors/amqp/broker.ts';
 import { brokerOptions, urlOption } from '../connectors/amqp/index.ts';
+import { cacertOption } from '../connectors/authorities.ts';
 import { Cancel } from '../core/cancel.ts';
 import { count, expression } from '../core/option-types.ts';
 import { Language } from '../expr/language.ts';
@@ -9,7 +10,7 @@ import { printRecords } from './print.ts';
 import { stopOptions } from './shared-options.ts';
 import { watchForStop } from './signals.ts';
 
-const connection = { url: urlOption, cacert: brokerOptions.cacert };
+const connection = { url: urlOption, cacert: cacertOption };
 const replayOptions = {
   filter: expression({ help: 'Move only the messages for which this is true. $meta.headers has the cause.' }),
   limit: count({ help: 'Move at most this many.' }),

@@ -1,4 +1,5 @@
-import { brokerOptions, urlOption } from '../connectors/amqp/index.ts';
+import { urlOption } from '../connectors/amqp/index.ts';
+import { cacertOption } from '../connectors/authorities.ts';
 import { toggle } from '../core/option-types.ts';
 import type { CommandDefinition } from './command.ts';
 import { dryRunOption, inputOption, RUNNING_GROUPS } from './shared-options.ts';
@@ -7,7 +8,7 @@ export const workerAccessOptions = {
   input: inputOption,
   local: toggle({ help: 'Make every call here, also those that name a node.' }),
   url: { ...urlOption, help: 'The broker that the workers use. By default $AMQP_URL, else amqp://localhost.' },
-  cacert: brokerOptions.cacert,
+  cacert: cacertOption,
 };
 
 export const runOptions = {

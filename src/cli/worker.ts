@@ -1,4 +1,5 @@
-import { brokerOptions, urlOption } from '../connectors/amqp/index.ts';
+import { urlOption } from '../connectors/amqp/index.ts';
+import { cacertOption } from '../connectors/authorities.ts';
 import { Cancel } from '../core/cancel.ts';
 import { UsageError } from '../core/errors.ts';
 import { limitOptions } from '../core/limits.ts';
@@ -14,7 +15,7 @@ const options = {
   handler: repeated({ argument: 'NAME=FILE', help: 'A handler that it may run. May be repeated.' }),
   concurrency: positive({ default: 1, help: 'Tasks at once.' }),
   url: urlOption,
-  cacert: brokerOptions.cacert,
+  cacert: cacertOption,
 };
 
 export const workerCommand: CommandDefinition = {

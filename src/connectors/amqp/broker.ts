@@ -1,12 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
 import { type ChannelModel, type ConfirmChannel, connect } from 'amqplib';
 import { CANCELLED, type Cancel } from '../../core/cancel.ts';
 import { causeOf, codeOf, Failure, UsageError } from '../../core/errors.ts';
-import { fileFailure } from '../../core/files.ts';
 import { rememberSecret } from '../../core/secrets.ts';
 import { say } from '../../core/stderr.ts';
 import { outageDelay, pause, rest } from '../../core/wait.ts';
+import { isUntrusted, readCertificates } from '../authorities.ts';
 
 const CONNECT_TIMEOUT = 5000;
 const CLOSE_TIMEOUT = 2000;
@@ -19,7 +18,7 @@ const blocked = new WeakSet<object>();
 export const enum Reply {
   AccessRefused = 403,
   NotFound = 404,
-  Locked = 405,
+
   PreconditionFailed = 406,
 }
 
@@ -131,7 +130,7 @@ export class Broker {
     const options = {
       noDelay: true,
       timeout: CONNECT_TIMEOUT,
-      ca: this.certificates(),
+      ca: this.cacert ? [...rootCertificates, readCertificates(this.cacert)] : undefined,
       clientProperties: { connection_name: 'pipeline' },
     };
     for (let tries = 0; ; tries++) {
@@ -170,14 +169,6 @@ export class Broker {
     });
   }
 
-  private certificates(): string[] | undefined {
-    try {
-      return this.cacert ? [...rootCertificates, readFileSync(this.cacert, 'utf8')] : undefined;
-    } catch (error) {
-      throw fileFailure('read', this.cacert ?? '', error);
-    }
-  }
-
   private explain(error: unknown): Failure {
     const cause = causeOf(error);
     let message = `cannot reach a broker at ${this.name}: ${cause}. Start RabbitMQ, or name yours with --url or $AMQP_URL.`;
@@ -185,7 +176,7 @@ export class Broker {
       message = `${this.name} refused the login. Check the user and the password in the URL.`;
     else if (/ConnectionOpenOk|NOT.ALLOWED/.test(cause))
       message = `${this.name} refused the virtual host. Check the path in the URL, and the user's permissions.`;
-    else if (/CERT|SIGNATURE|ISSUER/.test(String(codeOf(error))))
+    else if (isUntrusted(codeOf(error)))
       message = `cannot trust ${this.name}: ${cause}. For a private authority, add --cacert FILE.`;
     return new Failure('broker', message, { fatal: true });
   }

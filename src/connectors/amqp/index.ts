@@ -12,13 +12,14 @@ import {
   words,
 } from '../../core/option-types.ts';
 import type { Option, Values } from '../../core/options.ts';
+import { cacertOption } from '../authorities.ts';
 import { defineSink, defineSource } from '../connector.ts';
 
 export const urlOption = text({ argument: 'URL', help: 'The broker. By default $AMQP_URL, else amqp://localhost.' });
 
 export const brokerOptions = {
   exchange: text({ argument: 'NAME', help: 'The exchange. By default the durable topic exchange "pipeline".' }),
-  cacert: text({ argument: 'FILE', aliases: ['ca'], help: 'Also trust the certificate authorities in this PEM file.' }),
+  cacert: cacertOption,
 };
 
 export const receiveOptions = {

@@ -32,6 +32,11 @@ export const HEADERS_VERSION = 1;
 /** The broker routes by CC and BCC, and counts the deliveries of a quorum queue in the others. */
 const BROKER_HEADERS = ['CC', 'BCC', 'x-delivery-count', 'x-acquired-count'];
 
+/** A quorum queue counts each return of a message, and discards it past a limit. A copy is counted from zero. */
+export function needsRenewal({ properties }: Message): boolean {
+  return properties.headers?.['x-delivery-count'] > 0;
+}
+
 /** The headers that a received message keeps when it is sent on as a new one. */
 export function forwardable(headers: object): object {
   return Object.fromEntries(

@@ -3,7 +3,7 @@ import type { Cancel } from '../../core/cancel.ts';
 import { Item } from '../../engine/item.ts';
 import type { Broker } from './broker.ts';
 import { closeQuietly } from './broker.ts';
-import { Header, metaOf, payloadOf, resendable } from './payload.ts';
+import { Header, metaOf, needsRenewal, payloadOf, resendable } from './payload.ts';
 import { Publisher } from './publisher.ts';
 import { deadQueueOf, inspectQueue, noSuchQueue } from './topology.ts';
 
@@ -44,8 +44,7 @@ export async function replay(
       if (passes(new Item(payloadOf(message), { name: dead, meta: metaOf(message) }, 0, {}))) {
         moved++;
         moving.push(move(message, queue, ABOUT_THE_FAILURE).catch((error) => error));
-      } else if (message.properties.headers?.['x-delivery-count'] > 0) {
-        // A quorum queue discards a message that is returned too often. A copy is counted from zero.
+      } else if (needsRenewal(message)) {
         moving.push(move(message, dead, []).catch((error) => error));
       }
       if (moving.length >= IN_FLIGHT) await finishMoves();

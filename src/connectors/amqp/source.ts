@@ -15,6 +15,7 @@ import { Consumer, MOST_PREFETCH } from './consumer.ts';
 import { Deliveries } from './deliveries.ts';
 import type { ReceiveOptions } from './index.ts';
 import { Pace } from './pace.ts';
+import { needsRenewal } from './payload.ts';
 import { Returns } from './returns.ts';
 import { Subscription } from './subscription.ts';
 import { deleteIfEmpty, refusal } from './topology.ts';
@@ -95,13 +96,10 @@ export class QueueSource implements Source {
     await broker.close();
   }
 
-  /**
-   * A quorum queue counts each return of a message, and discards it past a limit. Peeks and early ends must not use
-   * that up, so what has been returned before goes back as a copy.
-   */
+  /** Peeks and early ends must not use up the returns that a quorum queue allows a message. */
   private async renewHeld(consumer: Consumer): Promise<void> {
     await consumer.setPrefetch(0);
-    const counted = consumer.held.filter(({ properties }) => properties.headers?.['x-delivery-count'] > 0);
+    const counted = consumer.held.filter(needsRenewal);
     await Promise.allSettled(
       counted.map(async (message) => (await this.returns.renew(message)) && consumer.ack(message)),
     );

@@ -2,6 +2,7 @@ import { type IncomingHttpHeaders, STATUS_CODES } from 'node:http';
 import { causeOf, codeOf, Failure, type FailureFacts, isTransientStatus } from '../../core/errors.ts';
 import { redact, secretsOf, shownUrl } from '../../core/secrets.ts';
 import { excerpt } from '../../core/text.ts';
+import { isUntrusted } from '../authorities.ts';
 import type { HttpRequest } from './request.ts';
 
 export const SILENCE_LIMIT = 30_000;
@@ -42,7 +43,7 @@ export function networkFailure(request: HttpRequest, error: unknown): Failure {
       { transient: true },
     );
   }
-  if (/CERT|SIGNATURE|ISSUER/.test(code)) {
+  if (isUntrusted(code)) {
     return requestFailure(request, 'tls', `failed: ${causeOf(error)}. For a private authority, add --cacert FILE.`, {
       outage: true,
     });

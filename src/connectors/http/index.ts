@@ -3,6 +3,7 @@ import { didYouMean } from '../../core/nearest.ts';
 import { choice, expression, headers, statuses, structure, text, textOf, toggle } from '../../core/option-types.ts';
 import { optionType, type Setting, type Values } from '../../core/options.ts';
 import { readOptions } from '../../formats/options.ts';
+import { cacertOption } from '../authorities.ts';
 import { defineSink, defineSource } from '../connector.ts';
 import { stateOption } from '../file/index.ts';
 
@@ -12,7 +13,7 @@ export const requestOptions = {
   body: structure({ argument: 'TEMPLATE', help: 'Request body. Values are escaped for its type.' }),
   expect: expression({ help: 'Fail unless this is true of $response (status, headers, body).' }),
   accept: statuses({ help: 'Statuses that are fine beside 2xx, such as 404,409.' }),
-  cacert: text({ argument: 'FILE', aliases: ['ca'], help: 'Also trust the certificate authorities in this PEM file.' }),
+  cacert: cacertOption,
 };
 export type RequestOptions = Values<typeof requestOptions>;
 

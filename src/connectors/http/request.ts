@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { causeOf, Failure, UsageError } from '../../core/errors.ts';
+import { Failure, UsageError } from '../../core/errors.ts';
 import { inFolder } from '../../core/files.ts';
 import type { Setting } from '../../core/options.ts';
 import type { Item } from '../../engine/item.ts';
@@ -7,6 +6,7 @@ import { type Body, compileBody } from '../../expr/body.ts';
 import { compileHeaders, fillLine } from '../../expr/headers.ts';
 import type { Language } from '../../expr/language.ts';
 import { fillUrl } from '../../expr/url.ts';
+import { readCertificates } from '../authorities.ts';
 import type { Site } from '../connector.ts';
 import type { RequestOptions } from './index.ts';
 
@@ -64,16 +64,6 @@ export function compileRequest(
       timed,
     };
   };
-}
-
-function readCertificates(path: string, place: string): string {
-  try {
-    const text = readFileSync(path, 'utf8');
-    if (!text.includes('CERTIFICATE-----')) throw new Error('it holds no PEM certificate.');
-    return text;
-  } catch (error) {
-    throw new UsageError(`cannot read ${path}: ${causeOf(error)}`, place);
-  }
 }
 
 /** The request for a URL that a server named. Credentials stay with the origin that they were given for. */

@@ -1,5 +1,6 @@
 import { template, templates, text } from '../../core/option-types.ts';
 import type { Values } from '../../core/options.ts';
+import { cacertOption } from '../authorities.ts';
 
 export const mailOptions = {
   to: templates({ main: true, required: true, help: 'An address, or a list of them.' }),
@@ -7,6 +8,6 @@ export const mailOptions = {
   subject: template({ default: '', help: 'The subject.' }),
   message: template({ default: '${$}', aliases: ['text', 'body'], help: 'The plain text of the mail.' }),
   url: text({ argument: 'URL', help: 'The SMTP server, as smtp://user:password@host:587. By default $SMTP_URL.' }),
-  cacert: text({ argument: 'FILE', aliases: ['ca'], help: 'Also trust the certificate authorities in this PEM file.' }),
+  cacert: cacertOption,
 };
 export type MailOptions = Values<typeof mailOptions>;

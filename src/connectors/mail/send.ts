@@ -4,6 +4,7 @@ import type { MailboxAddress } from 'nodemailer/lib/addressparser';
 import { causeOf, codeOf, Failure } from '../../core/errors.ts';
 import { inFolder } from '../../core/files.ts';
 import { listOf } from '../../core/option-types.ts';
+import { isUntrusted } from '../authorities.ts';
 import type { CallStep, Site } from '../connector.ts';
 import { addressFiller, oneLine } from './addresses.ts';
 import type { MailOptions } from './index.ts';
@@ -78,7 +79,7 @@ function tlsTrouble(error: unknown): string | undefined {
   const { originalCode = '', command, responseCode = 0 } = error as Record<string, string | undefined>;
   if (originalCode === 'ERR_TLS_CERT_ALTNAME_INVALID')
     return `the mail server's certificate is for another host. Check the host in $SMTP_URL. ${causeOf(error)}`;
-  if (/CERT|SIGNATURE|ISSUER/.test(originalCode))
+  if (isUntrusted(originalCode))
     return `cannot trust the mail server: ${causeOf(error)}. For a private authority, add "cacert: FILE" to the step.`;
   if (originalCode === 'ERR_SSL_WRONG_VERSION_NUMBER')
     return 'the mail server does not start with TLS on this port. For STARTTLS, use smtp:// in $SMTP_URL.';

@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { unescape as percentDecoded } from 'node:querystring';
 import { rootCertificates } from 'node:tls';
-import { causeOf, UsageError } from '../../core/errors.ts';
+import { UsageError } from '../../core/errors.ts';
 import { rememberSecret } from '../../core/secrets.ts';
+import { readCertificates } from '../authorities.ts';
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/i;
 
@@ -27,14 +27,4 @@ export function serverOf(url: string | undefined, cacert: string | undefined, pl
     ...(parsed.password && !LOOPBACK.test(parsed.hostname) && { requireTLS: true }),
     ...(cacert && { tls: { ca: [...rootCertificates, readCertificates(cacert, place)] } }),
   };
-}
-
-function readCertificates(path: string, place: string): string {
-  try {
-    const text = readFileSync(path, 'utf8');
-    if (!text.includes('CERTIFICATE-----')) throw new Error('it holds no PEM certificate.');
-    return text;
-  } catch (error) {
-    throw new UsageError(`cannot read ${path}: ${causeOf(error)}`, place);
-  }
 }
