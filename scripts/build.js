@@ -7,7 +7,7 @@ import { noticesOf } from './notices.js';
 const { dependencies, man } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 const { metafile, outputFiles } = await build({
-  entryPoints: { main: 'src/cli/main.ts', thread: 'src/fuse/thread.ts' },
+  entryPoints: { main: 'src/cli/main.ts', thread: 'src/cli/thread.ts' },
   outdir: 'dist',
   // CommonJS starts about 10 ms sooner than an ES module.
   format: 'cjs',

@@ -6,6 +6,7 @@ import { settingOf } from '../core/options.ts';
 import { sourceOf } from '../engine/fixed-source.ts';
 import { blankItem } from '../engine/item.ts';
 import { readOptions } from '../formats/options.ts';
+import { recordsOfLines } from '../formats/text-lines.ts';
 import { toJson } from '../json/text.ts';
 import type { Json } from '../json/values.ts';
 import { policyOptions } from '../policy/options.ts';
@@ -51,7 +52,7 @@ export const msgSendCommand: CommandDefinition = {
           following: [],
           source:
             payload === undefined
-              ? new StdinSource(reading, run, meta ? undefined : recordOf)
+              ? new StdinSource(reading, run, meta ? undefined : (block) => recordsOfLines(block, recordOf, run.scope))
               : sourceOf([blankItem(run.scope, recordOf(payload))]),
         };
       },

@@ -1,17 +1,16 @@
-import { isUtf8 } from 'node:buffer';
 import { Failure, toFailure } from '../core/errors.ts';
 import { limits, pastLimit } from '../core/limits.ts';
 import { didYouMean } from '../core/nearest.ts';
 import { say, warn } from '../core/stderr.ts';
-import { counted, excerpt } from '../core/text.ts';
+import { workAhead } from '../core/work-ahead.ts';
 import type { Lines } from '../engine/batch.ts';
 import type { Origin } from '../engine/item.ts';
-import { numberText } from '../json/exact.ts';
-import { Byte } from '../json/scan.ts';
 import { notUtf8 } from '../json/text.ts';
+import { RowGuesser } from './csv-guesser.ts';
 import { checkHeader, countTitleRows, findDelimiter, isPadded, namesOf } from './csv-layout.ts';
-import { type Dialect, isBlank, parseRows, type TableRow } from './csv-rows.ts';
-import { LineBuilder } from './line-builder.ts';
+import type { Guess, Records } from './csv-records.ts';
+import { RecordWriter } from './csv-records.ts';
+import { type Dialect, isBlank, isReadable, parseRows, type TableRow } from './csv-rows.ts';
 import type { ReadOptions } from './options.ts';
 import { problemLine } from './problem.ts';
 import { type Chunks, wholeLines } from './whole-lines.ts';
@@ -20,21 +19,24 @@ type TableOptions = Partial<ReadOptions>;
 
 export async function* readTable(chunks: Chunks, origin: Origin, options: TableOptions): AsyncGenerator<Lines> {
   const reader = new TableReader(origin, options);
+  const guesser = new RowGuesser();
+  const begin = async (block: Buffer) => ({ block, guess: await guesser.guess(block, reader.writer) });
   try {
-    for await (const block of wholeLines(chunks)) {
-      const readable = readablePart(block);
-      yield* reader.read(block.toString('utf8', 0, readable), false);
-      if (readable < block.length) throw notUtf8();
+    for await (const { block, guess } of workAhead(wholeLines(chunks), begin, () => guesser.room)) {
+      const isRight = guess !== undefined && reader.isBetweenRows;
+      guesser.note(isRight);
+      yield* isRight ? reader.accept(guess) : reader.readBytes(block);
     }
     yield* reader.read('', true);
   } catch (error) {
     throw toFailure(error).at(undefined, `${origin.name}:${reader.line}`);
+  } finally {
+    guesser.close();
   }
 }
 
-/** The length of the lines before the first that is not UTF-8. A zero byte is a sign of UTF-16. */
+/** The length of the lines before the first that is not UTF-8.  */
 function readablePart(block: Buffer): number {
-  const isReadable = (bytes: Buffer): boolean => isUtf8(bytes) && !bytes.subarray(0, 2).includes(0);
   if (isReadable(block)) return block.length;
   let start = 0;
   while (isReadable(block.subarray(start, block.indexOf('\n', start)))) start = block.indexOf('\n', start) + 1;
@@ -49,18 +51,34 @@ function hasTwoRows(table: string): boolean {
 
 class TableReader {
   line = 1;
-  private readonly output = new LineBuilder();
+  /** There once the header has been read. */
+  writer: RecordWriter | undefined;
   private pending = '';
   private hasRepeatedHeader = false;
   /** A row that spans many blocks is parsed again only each time it has doubled. */
   private parseAt = 0;
   private dialect: Dialect | undefined;
-  private columns: { label: Buffer; name: string; isNumber: boolean; isNamed: boolean }[] | undefined;
 
   constructor(
     private readonly origin: Origin,
     private readonly options: TableOptions,
   ) {}
+
+  get isBetweenRows(): boolean {
+    return this.pending === '';
+  }
+
+  *accept({ bytes, numbers, lineCount }: Guess): Generator<Lines> {
+    const first = this.line;
+    this.line += lineCount;
+    yield* this.linesOf({ bytes, numbers: numbers.map((number) => first + number) }, true);
+  }
+
+  *readBytes(block: Buffer): Generator<Lines> {
+    const readable = readablePart(block);
+    yield* this.read(block.toString('utf8', 0, readable), false);
+    if (readable < block.length) throw notUtf8();
+  }
 
   *read(text: string, isLast: boolean): Generator<Lines> {
     this.pending += text;
@@ -68,21 +86,30 @@ class TableReader {
     this.dialect ??= this.findDialect(isLast);
     if (!this.dialect) return;
     const { rows, rest, nextLine } = parseRows(this.pending, this.dialect, this.line, isLast);
-    const body = this.columns ? rows : this.takeHeader(rows);
+    const body = this.writer ? rows : this.takeHeader(rows, this.dialect);
     this.pending = rest;
     this.parseAt = rest.length > 2 ** 16 ? rest.length * 2 : 0;
     this.line = nextLine;
-    // Spreadsheets save rows of nothing but delimiters. A one-column table has no such rows.
-    const filled = body.filter(
-      (row) => row.problem || this.columns?.length === 1 || row.cells.some((cell) => cell !== ''),
-    );
-    if (filled.length > 0) {
-      for (const row of filled) this.writeRecord(row);
-      const bytes = this.output.take();
-      yield { kind: 'lines', bytes, origin: this.origin, numbers: new Uint32Array(filled.map((row) => row.line)) };
-    }
+    const records = this.writer?.write(body, {
+      problem: (failure, raw) => problemLine(this.origin, failure, raw),
+      repeatedHeader: (line) => this.warnOfHeader(line),
+    });
+    if (records) yield* this.linesOf(records, !this.origin.problems?.size);
     if (rest.length > limits.maxLine)
       throw pastLimit('maxLine', 'this row, which may have a quote that is never closed,');
+  }
+
+  private *linesOf({ bytes: { buffer, byteOffset, length }, numbers }: Records, isChecked: boolean): Generator<Lines> {
+    if (length > 0)
+      yield { kind: 'lines', bytes: Buffer.from(buffer, byteOffset, length), origin: this.origin, numbers, isChecked };
+  }
+
+  private warnOfHeader(line: number): void {
+    if (!this.hasRepeatedHeader)
+      warn(
+        `${this.origin.name}:${line} repeats the header, and is read as a record. Name files instead of joining them.`,
+      );
+    this.hasRepeatedHeader = true;
   }
 
   /** Nothing until there is a line after the header, which tells a header from a title. */
@@ -103,7 +130,7 @@ class TableReader {
     return { newline, delimiter: found, isPadded: isPadded(table, found), literalQuotes: this.options.literalQuotes };
   }
 
-  private takeHeader(rows: TableRow[]): TableRow[] {
+  private takeHeader(rows: TableRow[], dialect: Dialect): TableRow[] {
     const { skipLines } = this.options;
     const start =
       skipLines === undefined ? countTitleRows(rows, this.line - 1) : rows.findIndex((row) => !isBlank(row));
@@ -122,86 +149,12 @@ class TableReader {
     const unknown = numbers.find((name) => !names.includes(name));
     if (unknown)
       throw new Failure('csv', `--numbers names "${unknown}", which is not a column.${didYouMean(unknown, names)}`);
-    this.columns = names.map((name, index) => ({
+    const columns = names.map((name, index) => ({
       name,
-      label: Buffer.from(`${JSON.stringify(name)}:`),
       isNumber: numbers.includes(name),
       isNamed: header.cells[index].trim() !== '',
     }));
+    this.writer = new RecordWriter({ dialect, columns, decimal: this.options.decimal });
     return rows.slice(start + 1);
-  }
-
-  private writeRecord({ cells, line, problem }: TableRow): void {
-    const { output } = this;
-    const start = output.length;
-    const columns = this.columns ?? [];
-    try {
-      if (problem) throw new Failure('csv', problem);
-      if (cells.length !== columns.length) this.checkWidth(cells);
-      if (columns.length > 1 && cells[1] === columns[1].name) this.noteRepeatedHeader(cells, line);
-      output.byte(Byte.OpenBrace);
-      for (let index = 0; index < columns.length; index++) {
-        const { label, name, isNumber, isNamed } = columns[index];
-        const cell = cells[index];
-        if (!isNamed && !cell) continue;
-        if (output.length > start + 1) output.byte(Byte.Comma);
-        output.literal(label);
-        if (isNumber) output.text(this.toNumber(cell, name));
-        else output.string(cell);
-      }
-      output.byte(Byte.CloseBrace);
-    } catch (error) {
-      output.length = start;
-      output.text(problemLine(this.origin, toFailure(error), cells.join(this.dialect?.delimiter)));
-    }
-    output.byte(Byte.LineFeed);
-  }
-
-  private noteRepeatedHeader(cells: string[], line: number): void {
-    if (this.hasRepeatedHeader || !this.columns?.every(({ name }, index) => cells[index]?.trim() === name)) return;
-    this.hasRepeatedHeader = true;
-    warn(
-      `${this.origin.name}:${line} repeats the header, and is read as a record. Name files instead of joining them.`,
-    );
-  }
-
-  /** Empty cells past the last named column, or their lack, change nothing. */
-  private checkWidth(cells: string[]): void {
-    const columns = this.columns ?? [];
-    if (
-      cells.slice(columns.length).every((cell) => cell === '') &&
-      !columns.slice(cells.length).some((column) => column.isNamed)
-    )
-      return;
-    const advice =
-      cells.length > columns.length
-        ? ` Quote cells that hold "${this.dialect?.delimiter}", or check --delimiter and --skip-lines.`
-        : '';
-    throw new Failure(
-      'csv',
-      `this row has ${counted(cells.length, 'cell')}, but the header has ${columns.length} columns.${advice}`,
-    );
-  }
-
-  private toNumber(written: string, name: string): string {
-    const cell = written.replace('\u2212', '-');
-    if (cell.trim() === '') return 'null';
-    const { decimal } = this.options;
-    const isComma = decimal === ',';
-    // Where semicolons separate the cells, 1.234 is as likely to be a thousand.
-    const isDoubtful = !decimal && this.dialect?.delimiter === ';' && /^\s*-?[1-9]\d{0,2}\.\d{3}\s*$/.test(cell);
-    const grouping = isComma
-      ? /^\s*[+-]?\d{1,3}(?:[.\s]\d{3})+(?:,\d*)?\s*$/
-      : /^\s*[+-]?\d{1,3}(?:[,\s]\d{3})+(?:\.\d*)?\s*$/;
-    const plain = decimal && grouping.test(cell) ? cell.replace(isComma ? /[.\s]/g : /[,\s]/g, '') : cell;
-    const number = isComma ? !plain.includes('.') && numberText(plain.replace(',', '.')) : numberText(plain);
-    if (number && !isDoubtful) return number;
-    const advice = /^[\s\d+-]*[.,\s][\s\d.,]*$/.test(cell)
-      ? ' Say which is the decimal mark: --decimal , for a decimal comma, or --decimal . for a point.'
-      : '';
-    throw new Failure(
-      'csv',
-      `"${excerpt(cell, 40)}" in column ${name} is ${isDoubtful ? 'an ambiguous' : 'not a'} number.${advice}`,
-    );
   }
 }

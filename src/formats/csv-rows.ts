@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import Papa from 'papaparse';
 
 export interface TableRow {
@@ -76,4 +77,9 @@ function occurrences(sign: string, text: string): number {
   let count = 0;
   for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) count++;
   return count;
+}
+
+/** A zero byte at the start is a sign of UTF-16. */
+export function isReadable(bytes: Buffer): boolean {
+  return isUtf8(bytes) && !bytes.subarray(0, 2).includes(0);
 }

@@ -6,7 +6,8 @@ import { toJson } from '../json/text.ts';
 import { isOneDocument } from './guess.ts';
 import { Lookahead } from './lookahead.ts';
 import type { ReadFormat, ReadOptions } from './options.ts';
-import { decodeLines, problemLine } from './problem.ts';
+import { problemLine } from './problem.ts';
+import { readPlainLines } from './text-lines.ts';
 import { type Chunks, wholeLines } from './whole-lines.ts';
 
 export interface ByteInput {
@@ -83,10 +84,4 @@ async function* readNdjson(chunks: Chunks, { origin, growing }: ByteInput): Asyn
     yield { kind: 'lines', bytes: joinLines([problemLine(origin, error.with({ fatal: true }), '')]), origin };
     throw error;
   }
-}
-
-async function* readPlainLines(chunks: Chunks, origin: Origin): AsyncGenerator<Lines> {
-  const toRecord = (line: string): string => `{"line":${JSON.stringify(line.replace(/^\ufeff|\r$/g, ''))}}`;
-  for await (const block of wholeLines(chunks))
-    yield { kind: 'lines', bytes: joinLines(decodeLines(block, origin, toRecord)), origin };
 }

@@ -16,10 +16,10 @@ import type { Operator, Outlet } from '../engine/contracts.ts';
 import { Item } from '../engine/item.ts';
 import type { Run } from '../engine/run.ts';
 import { failed } from '../engine/stage.ts';
+import type { Threads } from '../engine/threads.ts';
 import type { Fusion } from './fusion.ts';
 import type { BlockResult, LineFailure } from './machine.ts';
-import { storeOutput } from './output.ts';
-import type { Threads } from './threads.ts';
+import { withStoredOutput } from './output.ts';
 
 /** A thread takes about 30 ms to start, and the main thread gets through this much meanwhile. */
 const BYTES_FOR_THREADS = 24 * 2 ** 20;
@@ -29,7 +29,7 @@ export type FailureHandler = (step: number, item: Item, failure: Failure) => Pro
 
 /** The stage of a fusion. Blocks may be worked on in any order, on any thread, but leave in their own. */
 export class FusedOperator implements Operator {
-  private threads: Threads | undefined;
+  private threads: Threads<BlockResult> | undefined;
   private bytesSeen = 0;
   private inFlight = 0;
   private over = false;
@@ -62,7 +62,7 @@ export class FusedOperator implements Operator {
     }
     this.bytesSeen += batch.bytes.length;
     if (!this.threads && this.isWorthThreads())
-      this.threads = new (await import('./threads.ts')).Threads(fusion.program);
+      this.threads = new (await import('../engine/threads.ts')).Threads({ kind: 'fusion', setup: fusion.program });
     const result = this.threads?.offer(batch.bytes)?.then((done) => fusion.noteSightings(done)) ?? this.runHere(batch);
     this.inFlight++;
     this.last = Promise.all([result, this.last])
@@ -91,8 +91,10 @@ export class FusedOperator implements Operator {
   }
 
   private runHere(batch: Lines): BlockResult {
-    const result = this.fusion.run(batch.bytes, (index) => this.itemAt(batch, index, ''));
-    return { ...result, bytes: storeOutput(batch.bytes, result.bytes) };
+    return withStoredOutput(
+      batch.bytes,
+      this.fusion.run(batch.bytes, (index) => this.itemAt(batch, index, '')),
+    );
   }
 
   private itemAt({ origin, numbers }: Lines, index: number, text: string): Item {

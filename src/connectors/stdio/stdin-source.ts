@@ -1,14 +1,12 @@
 import { isatty } from 'node:tty';
 import { Cancel } from '../../core/cancel.ts';
 import { Failure } from '../../core/errors.ts';
-import { type Batch, batchOf, joinLines, type Lines } from '../../engine/batch.ts';
-import { recycle } from '../../engine/blocks.ts';
+import { type Batch, batchOf, type Lines } from '../../engine/batch.ts';
 import { COMPLETE, type Ending, type Outlet, type Source } from '../../engine/contracts.ts';
 import type { Item } from '../../engine/item.ts';
 import type { Run } from '../../engine/run.ts';
 import { failed } from '../../engine/stage.ts';
 import type { ReadOptions } from '../../formats/options.ts';
-import { decodeLines } from '../../formats/problem.ts';
 import { readRecords } from '../../formats/read.ts';
 import { DescriptorInput } from './descriptor-input.ts';
 import { readForecast } from './forecast.ts';
@@ -41,8 +39,8 @@ export class StdinSource implements Source {
   constructor(
     private readonly options: Partial<ReadOptions>,
     private readonly run: Run,
-    /** Makes a record of each line, where lines need not be JSON. */
-    private readonly recordOf?: (line: string) => string,
+    /** Makes records of lines that need not be JSON. */
+    private readonly convert?: (block: Lines) => Batch,
     private readonly descriptor = 0,
   ) {
     const prefix = pipePrefix(descriptor);
@@ -143,21 +141,9 @@ export class StdinSource implements Source {
       this.options,
     )) {
       this.hasOnlyPositions = false;
-      await this.emit(this.converted(block), outlet);
+      await this.emit(this.convert?.(block) ?? block, outlet);
     }
     this.pipeEnded = true;
-  }
-
-  private converted(block: Lines): Lines {
-    const { recordOf } = this;
-    if (!recordOf) return block;
-    const lines = decodeLines(
-      block.bytes,
-      block.origin,
-      (line) => line.trim() && recordOf(line.replace(/^\ufeff|\r$/g, '')),
-    );
-    recycle(block.bytes);
-    return { ...block, bytes: joinLines(lines) };
   }
 
   /** Fails before a last half line can pass for a record. */
