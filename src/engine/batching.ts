@@ -1,4 +1,4 @@
-import { arrayOf } from '../json/text.ts';
+import { arrayOf, elementsOf } from '../json/text.ts';
 import { batchOf, itemsOf } from './batch.ts';
 import { Claim, RELEASED } from './claim.ts';
 import type { Operator, Outlet } from './contracts.ts';
@@ -16,6 +16,11 @@ export function listOfItems(members: Item[], scope: Scope, claim: Claim): Item {
   const list = new Item(arrayOf(members.map((member) => member.text)), origin, line, scope, claim);
   list.members = members;
   return list;
+}
+
+/** A list of records as NDJSON. */
+export function linesOfList({ members, text }: Item): string {
+  return `${(members?.map((member) => member.text) ?? elementsOf(text)).join('\n')}\n`;
 }
 
 /** Gives `inner` lists of records, each closed by count, size or time, whichever comes first. */

@@ -70,6 +70,15 @@ export class Item {
     return item;
   }
 
+  /** The same for one round of a loop, which has a place of its own in messages. */
+  within(origin: Origin, scope: Scope): Item {
+    const item = new Item(this.text, origin, 0, scope, this.claim);
+    item.sent = this.sent;
+    item.parsed = this.parsed;
+    item.members = this.members;
+    return item;
+  }
+
   /** A copy that also sees these variables. */
   seeing(variables: Scope): Item {
     return this.with({ scope: { ...this.scope, ...variables } });

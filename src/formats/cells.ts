@@ -1,24 +1,19 @@
 import { Failure } from '../core/errors.ts';
 import { decodeString } from '../json/decode.ts';
-import { Byte, PADDING, skipSpace, skipValue, viewOf } from '../json/scan.ts';
+import { Byte, skipSpace, skipValue } from '../json/scan.ts';
 import { eachChild } from '../json/text.ts';
 import type { Json } from '../json/values.ts';
+import { Workspace } from '../json/workspace.ts';
 
 /** A record's values by column. Null is nothing. */
 export type Cells = Map<string, string | undefined>;
 
-let scratch = Buffer.alloc(0);
-let view = viewOf(scratch);
+const scratch = new Workspace();
 
 /** Flattens objects to `a.b`, except those that `whole` names. Lists, and numbers, stay as their JSON text. */
 export function cellsOf(record: Json, whole?: ReadonlySet<string>): Cells {
-  if (scratch.length < record.length * 3 + PADDING) {
-    scratch = Buffer.allocUnsafeSlow(record.length * 3 + 4096);
-    view = viewOf(scratch);
-  }
-  const bytes = scratch;
-  const length = bytes.write(record);
-  bytes[length] = Byte.LineFeed;
+  const length = scratch.load(record);
+  const { bytes, view } = scratch;
   const slice = (start: number, end: number): string =>
     length === record.length ? record.slice(start, end) : bytes.toString('utf8', start, end);
   const cells: Cells = new Map();

@@ -1,6 +1,8 @@
 import { Failure, toFailure } from '../core/errors.ts';
 import { counted } from '../core/text.ts';
 import { Byte } from '../json/scan.ts';
+import type { Literal } from '../json/workspace.ts';
+import { literalOf } from '../json/workspace.ts';
 import { numberOfCell } from './csv-numbers.ts';
 import type { Dialect, TableRow } from './csv-rows.ts';
 import { isReadable, parseRows } from './csv-rows.ts';
@@ -39,10 +41,10 @@ export interface RowEvents {
 /** Turns the rows of a table into lines of JSON. */
 export class RecordWriter {
   private readonly output = new LineBuilder();
-  private readonly labels: Buffer[];
+  private readonly labels: Literal[];
 
   constructor(readonly layout: TableLayout) {
-    this.labels = layout.columns.map(({ name }) => Buffer.from(`${JSON.stringify(name)}:`));
+    this.labels = layout.columns.map(({ name }) => literalOf(`,${JSON.stringify(name)}:`));
   }
 
   write(rows: TableRow[], events: RowEvents): Records {
@@ -80,17 +82,19 @@ export class RecordWriter {
       if (problem) throw new Failure('csv', problem);
       if (cells.length !== columns.length) this.checkWidth(cells);
       if (columns.length > 1 && cells[1] === columns[1].name && this.isHeader(cells)) events.repeatedHeader(line);
-      output.byte(Byte.OpenBrace);
       for (let index = 0; index < columns.length; index++) {
         const { name, isNumber, isNamed } = columns[index];
         const cell = cells[index];
         if (!isNamed && !cell) continue;
-        if (output.length > start + 1) output.byte(Byte.Comma);
+
         output.literal(labels[index]);
         if (isNumber) output.text(numberOfCell(cell, name, decimal, dialect.delimiter));
         else output.string(cell);
       }
+      // The brace takes the place of the first comma.
+      output.length = Math.max(output.length, start + 1);
       output.byte(Byte.CloseBrace);
+      output.bytes[start] = Byte.OpenBrace;
     } catch (error) {
       output.length = start;
       output.text(events.problem(toFailure(error), cells.join(dialect.delimiter)));

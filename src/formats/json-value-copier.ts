@@ -39,8 +39,13 @@ export class ValueCopier extends Workspace {
     let { length, depth, inString, escaped, afterSpace } = this;
     let end = -1;
     for (let at = from; at < chunk.length && end < 0; at++) {
-      const byte = chunk[at];
+      let byte = chunk[at];
       if (inString) {
+        // Most bytes of a document are in strings, and need none of the checks below.
+        while (!escaped && byte > Byte.Quote && byte !== Byte.Backslash && at + 1 < chunk.length) {
+          bytes[length++] = byte;
+          byte = chunk[++at];
+        }
         if (byte === Byte.LineFeed) throw new Failure('parse', 'not valid JSON: a string is not closed on its line');
         inString = escaped || byte !== Byte.Quote;
         escaped = !escaped && byte === Byte.Backslash;

@@ -1,18 +1,29 @@
+import { copyBytes } from '../engine/blocks.ts';
 import { Byte } from '../json/scan.ts';
+import type { Literal } from '../json/workspace.ts';
 import { byteLength, Workspace } from '../json/workspace.ts';
 
 /** Builds lines of JSON straight as bytes. Joining many small strings costs several times as much. */
 export class LineBuilder extends Workspace {
+  /** Where the lines end. */
   length = 0;
+  private start = 0;
+
+  /** Puts input before the lines, where parts of it can be copied from. */
+  begin(input: Buffer): void {
+    this.reserve(input.length);
+    copyBytes(input, this.bytes);
+    this.start = this.length = input.length;
+  }
 
   byte(byte: number): void {
     this.reserve(this.length + 1);
     this.bytes[this.length++] = byte;
   }
 
-  literal(bytes: Uint8Array): void {
-    this.reserve(this.length + bytes.length);
-    this.length = this.putBytes(this.length, bytes);
+  literal(literal: Literal): void {
+    this.reserve(this.length + literal.length);
+    this.length = this.putLiteral(this.length, literal);
   }
 
   text(text: string): void {
@@ -40,8 +51,8 @@ export class LineBuilder extends Workspace {
   }
 
   take(): Buffer {
-    const lines = Buffer.from(this.bytes.subarray(0, this.length));
-    this.length = 0;
+    const lines = Buffer.from(this.bytes.subarray(this.start, this.length));
+    this.start = this.length = 0;
     return lines;
   }
 }

@@ -7,7 +7,6 @@ import { isOneDocument } from './guess.ts';
 import { Lookahead } from './lookahead.ts';
 import type { ReadFormat, ReadOptions } from './options.ts';
 import { problemLine } from './problem.ts';
-import { readPlainLines } from './text-lines.ts';
 import { type Chunks, wholeLines } from './whole-lines.ts';
 
 export interface ByteInput {
@@ -55,7 +54,7 @@ export async function* readRecords(input: ByteInput, options: Partial<ReadOption
       if (!isGzip && !encoding) input.useBlocks?.();
       yield* readNdjson(text, input);
     } else if (format === 'lines') {
-      yield* readPlainLines(text, origin);
+      yield* (await import('./plain-lines.ts')).readPlainLines(text, origin);
     } else {
       yield* (await import('./csv-reader.ts')).readTable(text, origin, { ...options, format });
     }

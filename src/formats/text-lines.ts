@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Items, Lines } from '../engine/batch.ts';
-import { batchOf, joinLines, splitLines } from '../engine/batch.ts';
+import { batchOf, splitLines } from '../engine/batch.ts';
 import { recycle } from '../engine/blocks.ts';
 import type { Origin, Scope } from '../engine/item.ts';
 import { Item } from '../engine/item.ts';
@@ -8,8 +8,6 @@ import { Byte } from '../json/scan.ts';
 import { notUtf8 } from '../json/text.ts';
 import type { Json } from '../json/values.ts';
 import { problemLine } from './problem.ts';
-import type { Chunks } from './whole-lines.ts';
-import { wholeLines } from './whole-lines.ts';
 /** Makes a record of each line that is not blank, and uses the block up. `recordOf` must give JSON. */
 export function recordsOfLines(
   { bytes, origin, numbers }: Lines,
@@ -27,28 +25,18 @@ export function recordsOfLines(
 }
 
 /** A line of text without the marks that an editor may have put around it. */
-export function bareLine(line: string): string {
+function bareLine(line: string): string {
   return line.slice(line.charCodeAt(0) === 0xfeff ? 1 : 0, line.endsWith('\r') ? -1 : undefined);
 }
 
-/** Each line of a block as `convert` makes it, or as a problem if it is not UTF-8. */
-export function decodeLines(bytes: Buffer, origin: Origin, convert = (line: string): string => line): string[] {
-  if (isUtf8(bytes)) return splitLines(bytes).map(convert);
+/** The lines of a block. One that is not UTF-8 becomes a problem. */
+export function decodeLines(bytes: Buffer, origin: Origin): string[] {
+  if (isUtf8(bytes)) return splitLines(bytes);
   const lines: string[] = [];
   for (let start = 0; start < bytes.length; ) {
     const line = bytes.subarray(start, bytes.indexOf(Byte.LineFeed, start));
-    lines.push(isUtf8(line) ? convert(line.toString()) : problemLine(origin, notUtf8(), line.toString('latin1')));
+    lines.push(isUtf8(line) ? line.toString() : problemLine(origin, notUtf8(), line.toString('latin1')));
     start += line.length + 1;
   }
   return lines;
-}
-
-export async function* readPlainLines(chunks: Chunks, origin: Origin): AsyncGenerator<Lines> {
-  const toRecord = (line: string): string => `{"line":${JSON.stringify(bareLine(line))}}`;
-  let count = 0;
-  for await (const block of wholeLines(chunks)) {
-    const lines = decodeLines(block, origin, toRecord);
-    const numbers = new Uint32Array(lines.length).map(() => ++count);
-    yield { kind: 'lines', bytes: joinLines(lines), origin, numbers, isChecked: !origin.problems?.size };
-  }
 }

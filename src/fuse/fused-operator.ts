@@ -1,4 +1,5 @@
 import { Bell } from '../core/bell.ts';
+import { clock } from '../core/clock.ts';
 import { Failure } from '../core/errors.ts';
 import {
   type Batch,
@@ -85,9 +86,15 @@ export class FusedOperator implements Operator {
   }
 
   private isWorthThreads(): boolean {
+    const { stages, input, demand, startedAt } = this.run;
+    const { stats } = this.outlet;
     // What the source knows of its size holds only for the stage right after it.
-    const expected = this.run.stages[1] === this.outlet.stats ? (this.run.input.bytes ?? 0) : 0;
-    return !this.fusion.needsMainThread && Math.max(this.bytesSeen, expected) > BYTES_FOR_THREADS;
+    const expected = stages[1] === stats ? (input.bytes ?? 0) : 0;
+    if (this.fusion.needsMainThread || Math.max(this.bytesSeen, expected) <= BYTES_FOR_THREADS) return false;
+    // Beside calls this stage is seldom the slow one, and a thread would only take the processor from them.
+    return (
+      demand.records === 0 || (this.bytesSeen > BYTES_FOR_THREADS && stats.busy.elapsed > (clock() - startedAt) / 4)
+    );
   }
 
   private runHere(batch: Lines): BlockResult {

@@ -1,6 +1,4 @@
-import { Failure } from '../core/errors.ts';
 import type { Path } from '../core/path.ts';
-import { joinLines, splitLines } from '../engine/batch.ts';
 import type { Item, Scope } from '../engine/item.ts';
 import { type Json, stringify } from '../json/values.ts';
 import { type BlockResult, Machine, type Program } from './machine.ts';
@@ -37,12 +35,15 @@ export class Fusion {
 
   /** The records that one record becomes. Throws if a step fails. */
   runOne(item: Item): Json[] {
-    const { bytes, failures } = this.run(joinLines([item.text]), () => item);
-    if (failures.length > 0) throw new Failure(failures[0].code, failures[0].message);
-    return bytes ? splitLines(bytes as Buffer) : [item.text];
+    this.itemAt = () => item;
+    try {
+      return this.machine.runOne(item.text);
+    } finally {
+      this.noteSightings(this.machine);
+    }
   }
 
-  noteSightings(result: BlockResult): BlockResult {
+  noteSightings<Result extends Pick<BlockResult, 'seen' | 'samples'>>(result: Result): Result {
     for (const [slot, sighting] of this.code.watched) {
       sighting.seen ||= result.seen[slot] === 1;
       sighting.sample ??= result.samples[slot];

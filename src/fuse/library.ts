@@ -2,6 +2,7 @@ import { Failure } from '../core/errors.ts';
 import { sortKey } from '../json/order.ts';
 import { elementsOf, objectOf } from '../json/text.ts';
 import { identity, type Json, keyOf, kindOf, parse } from '../json/values.ts';
+import { literalOf } from '../json/workspace.ts';
 import { folds } from './folds.ts';
 import { Groups } from './groups.ts';
 
@@ -12,6 +13,7 @@ export const library = {
   keyOf,
   identity,
   sortKey,
+  literalOf,
   objectOf,
 
   /** An object of the members that are there, or nothing if none is. */

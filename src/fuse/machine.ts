@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import type { Failure } from '../core/errors.ts';
+import { Failure } from '../core/errors.ts';
 import type { Path } from '../core/path.ts';
 import { copyBytes } from '../engine/blocks.ts';
 import { expressionFailure, LazyVariable, runtime } from '../expr/runtime.ts';
-import { Byte, skipSpace } from '../json/scan.ts';
+import { Byte, skipByteOrderMark, skipSpace } from '../json/scan.ts';
 import { notJson, notUtf8 } from '../json/text.ts';
 import type { Json } from '../json/values.ts';
 import { wrappedFailure } from '../json/wrapped.ts';
@@ -48,8 +48,6 @@ export interface BlockResult {
 /** Smaller inputs end before a shape reader would pay for its making. */
 const BYTES_BEFORE_LEARNING = 200_000;
 const SAMPLE_LINES = 60;
-/** Allowed at the start of any line, because files get concatenated. */
-const BYTE_ORDER_MARK = 0xbfbbef;
 
 /** Runs a program over blocks of lines. */
 export class Machine extends Row {
@@ -99,6 +97,25 @@ export class Machine extends Row {
     const { length } = input;
     this.reserve(length);
     copyBytes(input, this.bytes);
+    const isChanged = this.work(length, neverStops, !isUtf8(this.bytes.subarray(0, length)));
+    const { lineCount, failures, prepared, seen, samples } = this;
+    const bytes = isChanged ? this.bytes.subarray(length, this.outputEnd) : undefined;
+    return { bytes, from: this.from.slice(0, this.kept), lineCount, failures, prepared, seen, samples };
+  }
+
+  /** The records that one record becomes, without the costs of a block. Throws if a step fails. */
+  runOne(record: Json): Json[] {
+    const length = this.load(record) + 1;
+    const isChanged = this.work(length, false, false);
+    for (const { code, message } of this.failures) throw new Failure(code, message);
+    if (!isChanged) return [record];
+    if (this.kept === 0) return [];
+    const output = this.bytes.toString('utf8', length, this.outputEnd - 1);
+    return this.kept === 1 ? [output] : output.split('\n');
+  }
+
+  /** Runs the input at the start of the workspace. Returns whether the output differs from it. */
+  private work(length: number, neverStops: boolean, checkEncoding: boolean): boolean {
     this.neverStops = neverStops;
     this.inputEnd = this.outputEnd = length;
     this.runStart = this.runEnd = this.kept = 0;
@@ -107,14 +124,12 @@ export class Machine extends Row {
     this.bytesUntilLearning -= length;
     if (this.bytesUntilLearning < 0 && this.misses * 20 >= this.lineCount) this.learnShapes();
     this.misses = 0;
-    this.runLines(!isUtf8(this.bytes.subarray(0, length)));
+    this.runLines(checkEncoding);
     this.lineCount = this.index;
-    if (this.misses * 2 > this.lineCount) this.shapeReader = undefined;
-    const isUnchanged = this.runEnd - this.runStart === length && this.outputEnd === length * 2;
-    if (!isUnchanged) this.copyRun();
-    const { lineCount, failures, prepared, seen, samples } = this;
-    const bytes = isUnchanged ? undefined : this.bytes.subarray(length, this.outputEnd);
-    return { bytes, from: this.from.slice(0, this.kept), lineCount, failures, prepared, seen, samples };
+    if (this.misses * 2 > this.lineCount && this.lineCount > 1) this.shapeReader = undefined;
+    const isChanged = this.runEnd - this.runStart !== length || this.outputEnd !== length * 2;
+    if (isChanged && this.runEnd > this.runStart) this.copyRun();
+    return isChanged;
   }
 
   /** Writes the record to the output. */
@@ -178,8 +193,7 @@ export class Machine extends Row {
     this.end = this.shapeReader ? this.shapeReader(bytes, this.view, lineStart, this.spans) : -1;
     if (this.end < 0) {
       this.misses++;
-      const hasMark = (this.view.getInt32(lineStart, true) & 0xffffff) === BYTE_ORDER_MARK;
-      this.start = skipSpace(bytes, hasMark ? lineStart + 3 : lineStart);
+      this.start = skipSpace(bytes, skipByteOrderMark(this.view, lineStart));
       this.end = bytes[this.start] === Byte.LineFeed ? this.start : this.scan();
     }
     if (this.end >= 0 && bytes[this.end] === Byte.LineFeed) return this.end + 1;

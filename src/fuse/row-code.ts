@@ -122,7 +122,7 @@ export class RowCode {
   /** Replaces the record with an object. Each member is a field to copy, or code that gives JSON text. */
   build(members: [key: string, value: Path | string][]): string {
     const lines = members.map(([key, value]) => {
-      const label = this.constant(`Buffer.from(${JSON.stringify(`${JSON.stringify(key)}:`)})`);
+      const label = this.constant(`$$library.literalOf(${JSON.stringify(`${JSON.stringify(key)}:`)})`);
       return typeof value === 'string'
         ? `$$row.addMember(${label}, ${value});`
         : `$$row.copyMember(${label}, ${this.source(value)});`;

@@ -3,6 +3,7 @@ import { decode } from '../json/decode.ts';
 import { edited } from '../json/edit.ts';
 import { Byte, skipSpace } from '../json/scan.ts';
 import { type Json, stringify, valueAt } from '../json/values.ts';
+import type { Literal } from '../json/workspace.ts';
 import { byteLength, Workspace } from '../json/workspace.ts';
 import { clearSlot, locate, REPEATS, type Slot, Span } from './slots.ts';
 
@@ -98,11 +99,12 @@ export class Row extends Workspace {
       this.own();
       const brace = spans[present.span + Span.End] - 1;
       const comma = skipSpace(this.bytes, spans[present.span + Span.Start] + 1) < brace ? 1 : 0;
+      const { labelLength } = slot;
       const length = byteLength(json);
-      this.resize(brace, brace, comma + slot.label.length + length);
+      this.resize(brace, brace, comma + labelLength + length);
       this.bytes[brace] = Byte.Comma;
       spans[slot.span + Span.Key] = brace + comma;
-      spans[slot.span + Span.Start] = this.putBytes(brace + comma, slot.label);
+      spans[slot.span + Span.Start] = this.putText(brace + comma, slot.label, labelLength);
       spans[slot.span + Span.End] = this.putText(spans[slot.span + Span.Start], json, length);
       this.stale = slot.children.length > 0;
     } else {
@@ -144,7 +146,7 @@ export class Row extends Workspace {
     this.builtEnd = this.building;
   }
 
-  copyMember(label: Uint8Array, slot: Slot): void {
+  copyMember(label: Literal, slot: Slot): void {
     const start = this.spans[slot.span + Span.Start];
     if (start < 0) {
       this.addMember(label, this.json(slot));
@@ -154,7 +156,7 @@ export class Row extends Workspace {
     }
   }
 
-  addMember(label: Uint8Array, json: Json | undefined): void {
+  addMember(label: Literal, json: Json | undefined): void {
     if (json === undefined) return;
     const length = byteLength(json);
     this.builtEnd = this.putText(this.putLabel(label, length), json, length);
@@ -169,10 +171,10 @@ export class Row extends Workspace {
     this.stale = true;
   }
 
-  private putLabel(label: Uint8Array, room: number): number {
+  private putLabel(label: Literal, room: number): number {
     this.reserve(this.builtEnd + 1 + label.length + room);
     this.bytes[this.builtEnd] = Byte.Comma;
-    return this.putBytes(this.builtEnd + 1, label);
+    return this.putLiteral(this.builtEnd + 1, label);
   }
 
   private nearestPresent(slot: Slot): Slot {

@@ -7,7 +7,8 @@ export class Slot {
   readonly children: Slot[] = [];
   readonly keyBytes: Buffer;
   /** `"key":` */
-  readonly label: Buffer;
+  readonly label: string;
+  readonly labelLength: number;
   readonly path: Path;
   /** Where its key starts, in the spans. Its value's start, or ABSENT, and its value's end follow. */
   readonly span: number;
@@ -18,7 +19,8 @@ export class Slot {
     readonly key: string,
   ) {
     this.keyBytes = Buffer.from(key);
-    this.label = Buffer.from(`${JSON.stringify(key)}:`);
+    this.label = `${JSON.stringify(key)}:`;
+    this.labelLength = Buffer.byteLength(this.label);
     this.path = parent ? [...parent.path, key] : [];
     this.span = index * 3;
     parent?.children.push(this);

@@ -55,6 +55,11 @@ export function skipSpace(bytes: Uint8Array, start: number): number {
   return at;
 }
 
+/** One may start any line, because files get concatenated. */
+export function skipByteOrderMark(view: DataView, start: number): number {
+  return (view.getInt32(start, true) & 0xffffff) === 0xbfbbef ? start + 3 : start;
+}
+
 /** The next quote, backslash or control character, found four bytes at a time. */
 export function findSpecial(view: DataView, start: number): number {
   for (let at = start; ; at = (at + 4) | 0) {

@@ -1,13 +1,17 @@
 /** Takes JSON text apart and puts it together, without changing how its numbers are spelled or its keys ordered. */
+
 import { Failure } from '../core/errors.ts';
 import { limits } from '../core/limits.ts';
 import { redact } from '../core/secrets.ts';
 import { excerpt } from '../core/text.ts';
 import { decodeString } from './decode.ts';
-import { Byte, PADDING, skipColon, skipSpace, skipString, skipValue, viewOf } from './scan.ts';
+import { Byte, skipColon, skipSpace, skipString, skipValue } from './scan.ts';
 import type { Json } from './values.ts';
+import { Workspace } from './workspace.ts';
 
 const STRING_OR_SPACE = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g;
+
+const scratch = new Workspace();
 
 /** Any JSON text as one line, or nothing if it is not JSON. */
 export function toJson(text: string): Json | undefined {
@@ -21,16 +25,11 @@ export function toJson(text: string): Json | undefined {
   return /[\n\r]/.test(trimmed) ? trimmed.replace(STRING_OR_SPACE, '$1') : trimmed;
 }
 
-const scratch = Buffer.allocUnsafeSlow(64 * 1024);
-const scratchView = viewOf(scratch);
-
 /** The usual case, checked without building the value. */
 function isShortJsonLine(text: string): boolean {
-  // Shorter than this, it fits and cannot be nested past the limit.
-  if (text.length > Math.min(limits.maxDepth, (scratch.length - PADDING) / 3) || text.includes('\r')) return false;
-  const length = scratch.write(text);
-  scratch[length] = Byte.LineFeed;
-  return skipValue(scratch, scratchView, 0, 0) === length;
+  // Shorter than this, it cannot be nested past the limit.
+  if (text.length > limits.maxDepth || text.includes('\r')) return false;
+  return scratch.load(text) === skipValue(scratch.bytes, scratch.view, 0, 0);
 }
 
 export function notJson(text: string, hint = ''): Failure {
@@ -55,16 +54,10 @@ export function eachChild(
   return at + 1;
 }
 
-/** Text as the scanner needs it. */
-function scannable(text: string): Buffer {
-  return Buffer.from(text + '\n'.repeat(PADDING));
-}
-
 /** The keys and values of an object, or the elements of an array with empty keys. */
 export function childrenOf(json: Json): [key: string, value: Json][] {
-  const bytes = scannable(json);
-  const view = viewOf(bytes);
-  const isAscii = bytes.length === json.length + PADDING;
+  const isAscii = scratch.load(json) === json.length;
+  const { bytes, view } = scratch;
   const children: [string, Json][] = [];
   eachChild(bytes, view, 0, (start, key) => {
     const end = skipValue(bytes, view, start, 0);
@@ -72,6 +65,17 @@ export function childrenOf(json: Json): [key: string, value: Json][] {
     return end;
   });
   return children;
+}
+
+export function keysOf(object: Json): string[] {
+  scratch.load(object);
+  const { bytes, view } = scratch;
+  const keys: string[] = [];
+  eachChild(bytes, view, 0, (start, key) => {
+    keys.push(key);
+    return skipValue(bytes, view, start, 0);
+  });
+  return keys;
 }
 
 export function elementsOf(array: Json): Json[] {
@@ -83,8 +87,19 @@ export function arrayOf(elements: (Json | undefined)[]): Json {
 }
 
 export function objectOf(members: Iterable<readonly [key: string, value: Json | undefined]>): Json {
-  const present = [...members].filter(([, value]) => value !== undefined);
-  return `{${present.map(([key, value]) => `${JSON.stringify(key)}:${value}`).join(',')}}`;
+  return withMembers('{}', members);
+}
+
+/** Adds members at the end of an object, and leaves the rest of its text alone. */
+export function withMembers(object: Json, members: Iterable<readonly [key: string, value: Json | undefined]>): Json {
+  let text = object.slice(0, -1);
+  let comma = text.trimEnd().length > 1 ? ',' : '';
+  for (const [key, value] of members) {
+    if (value === undefined) continue;
+    text += `${comma}${JSON.stringify(key)}:${value}`;
+    comma = ',';
+  }
+  return `${text}}`;
 }
 
 export function notUtf8(): Failure {

@@ -1,7 +1,9 @@
-import { PADDING, viewOf } from './scan.ts';
+import { Byte, PADDING, viewOf } from './scan.ts';
 
 /** Below this, a loop beats a call into the runtime. */
 const SHORT = 48;
+/** Above this, counting a text's bytes beats making room for the most that it could have. */
+const LONG = 2 ** 16;
 
 /** One growing stretch of memory that holds a block of input and, after it, the output. */
 export class Workspace {
@@ -19,6 +21,14 @@ export class Workspace {
     this.view = viewOf(bytes);
   }
 
+  /** Puts a text at the start, as the scanner needs it. Returns its length in bytes. */
+  load(text: string): number {
+    this.reserve(text.length > LONG ? Buffer.byteLength(text) : text.length * 3);
+    const length = this.bytes.write(text);
+    this.bytes[length] = Byte.LineFeed;
+    return length;
+  }
+
   /** Copies to the free space at `to`, and may write up to three bytes more. Returns the end of the copy. */
   append(to: number, start: number, end: number): number {
     const length = end - start;
@@ -33,11 +43,11 @@ export class Workspace {
     return to + length;
   }
 
-  /** There must be room. Returns the end of what it wrote. */
-  putBytes(to: number, source: Uint8Array): number {
-    const { bytes } = this;
-    for (let index = 0; index < source.length; index++) bytes[to + index] = source[index];
-    return to + source.length;
+  /** There must be room, and it may write up to three bytes more. Returns the end of the text. */
+  putLiteral(to: number, { words, length }: Literal): number {
+    const { view } = this;
+    for (let index = 0; index < words.length; index++) view.setInt32(to + index * 4, words[index], true);
+    return to + length;
   }
 
   /** `length` is the text's `byteLength`, and there must be room for it. */
@@ -54,4 +64,17 @@ export function byteLength(text: string): number {
   let bits = 0;
   for (let index = 0; index < text.length; index++) bits |= text.charCodeAt(index);
   return bits < 0x80 ? text.length : Buffer.byteLength(text);
+}
+
+/** Text that is written again and again, four bytes at a time. */
+export interface Literal {
+  words: Int32Array;
+  length: number;
+}
+
+export function literalOf(text: string): Literal {
+  const length = Buffer.byteLength(text);
+  const words = new Int32Array(Math.ceil(length / 4));
+  Buffer.from(words.buffer).write(text);
+  return { words, length };
 }

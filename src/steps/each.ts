@@ -39,8 +39,10 @@ export const each = defineStep({
           throw new Failure('expression', `each needs a list, but ${textOfValue(list.value)} is ${kindOf(value)}.`);
         let { sent } = item;
         const results = await runAll(elements.length, policy.concurrency ?? 1, frame, async (index, inner) => {
-          const start = item.seeing({ [itemVar]: elements[index], [itemIndex]: index }).withoutResult();
-          Object.assign(start, { origin: originOf(item, itemVar, elements[index]), line: 0 });
+          const scope: Record<string, unknown> = { ...item.scope };
+          scope[itemVar] = elements[index];
+          scope[itemIndex] = index;
+          const start = item.within(new ElementOrigin(item, itemVar, elements[index]), scope);
           const outputs = await flow.run(start, within(inner, `${index}/iteratee`));
           sent ||= outputs.some((output) => output.sent);
           return outputs.map((output) => output.result);
@@ -74,12 +76,19 @@ async function listReader(
 }
 
 /** So that messages and dead letters say which element failed. */
-function originOf(item: Item, variable: string, element: unknown): Origin {
-  return {
-    meta: item.meta,
-    get name() {
-      const own = `${variable} ${excerpt(redact(stringify(element) ?? 'null'), LONGEST_SHOWN)}`;
-      return item.place ? `${item.place}, ${own}` : own;
-    },
-  };
+class ElementOrigin implements Origin {
+  constructor(
+    private readonly item: Item,
+    private readonly variable: string,
+    private readonly element: unknown,
+  ) {}
+
+  get meta(): object {
+    return this.item.meta;
+  }
+
+  get name(): string {
+    const own = `${this.variable} ${excerpt(redact(stringify(this.element) ?? 'null'), LONGEST_SHOWN)}`;
+    return this.item.place ? `${this.item.place}, ${own}` : own;
+  }
 }

@@ -8,7 +8,7 @@ import { recycle } from '../engine/blocks.ts';
 import { nearestField } from '../expr/watch.ts';
 import type { ReadOptions } from '../formats/options.ts';
 import { fusionOf } from '../fuse/fusion.ts';
-import { arrayOf, childrenOf, objectOf } from '../json/text.ts';
+import { arrayOf, childrenOf, keysOf, withMembers } from '../json/text.ts';
 import { type Json, textOfValue } from '../json/values.ts';
 import { Holding } from './holding.ts';
 
@@ -93,6 +93,9 @@ export class LookupTable {
 export function merged(record: Json, row: Json): Json {
   if (record[0] !== '{' || row[0] !== '{')
     throw new Failure('lookup', 'only objects can be merged. Say where the match goes with --as.');
-  const members = new Map(childrenOf(record));
-  return objectOf([...members, ...childrenOf(row).filter(([key]) => !members.has(key))]);
+  const keys = new Set(keysOf(record));
+  return withMembers(
+    record,
+    childrenOf(row).filter(([key]) => !keys.has(key)),
+  );
 }

@@ -3,6 +3,7 @@ import type { Setting } from '../core/options.ts';
 import type { Item } from '../engine/item.ts';
 import { fieldReader, fieldSetter } from '../fuse/fusion.ts';
 import { arrayOf } from '../json/text.ts';
+import type { Json } from '../json/values.ts';
 import { within } from '../policy/call.ts';
 import { runAll } from './run-all.ts';
 import { type ControlStep, defineStep, type Flow, type StepContext } from './step.ts';
@@ -31,15 +32,20 @@ async function sideBySide(branches: Setting, { compile, policy }: StepContext): 
     writes.map((path) => ({ read: fieldReader(path), write: fieldSetter(path) })),
   );
 
+  const copyFields = (item: Item, merged: Item, output: Item, branch: number): Json => {
+    if (merged.text === item.text && !flows[branch].replaces) return output.text;
+    return copiers[branch].reduce((record, { read, write }) => {
+      const json = read(output);
+      return json === read(item) ? record : record.with({ text: write(record, json) });
+    }, merged).text;
+  };
   const merge = (item: Item, outputs: Item[][], isReplaced: boolean): Item =>
     outputs.reduce((merged, [output], index) => {
       if (!output) return merged;
       const named = Object.entries(output.scope).filter(([name, value]) => value !== item.scope[name]);
-      const copied = (isReplaced ? [] : copiers[index]).reduce((record, { read, write }) => {
-        const json = read(output);
-        return json === read(item) ? record : record.with({ text: write(record, json) });
-      }, merged);
-      return copied.seeing(Object.fromEntries(named)).with({ sent: merged.sent || output.sent });
+      const scope = named.length > 0 ? { ...merged.scope, ...Object.fromEntries(named) } : merged.scope;
+      const text = isReplaced || output.text === item.text ? merged.text : copyFields(item, merged, output, index);
+      return merged.with({ text, scope, sent: merged.sent || output.sent });
     }, item);
 
   return {

@@ -10,8 +10,8 @@ export async function runAll<Result>(
 ): Promise<Result[]> {
   const halt = new Cancel();
   const forget = halt.follow(outer.halt);
-  const frame = { ...outer, halt };
-  const results: Result[] = new Array(count);
+  const frame = { abort: outer.abort, halt, path: outer.path };
+  const results: Result[] = [];
   let failure: unknown;
   let next = 0;
   const lane = async (): Promise<void> => {
@@ -25,7 +25,9 @@ export async function runAll<Result>(
       }
     }
   };
-  await Promise.all(Array.from({ length: Math.min(width, count) }, lane));
+  const lanes: Promise<void>[] = [];
+  while (lanes.length < width && next < count && !halt.reason) lanes.push(lane());
+  for (const ended of lanes) await ended;
   forget();
   if (failure || next < count) throw failure ?? halt.reason;
   return results;

@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { Failure } from '../../core/errors.ts';
 import type { Setting } from '../../core/options.ts';
 import { writeStderr } from '../../core/stderr.ts';
+import { linesOfList } from '../../engine/batching.ts';
 import type { Item } from '../../engine/item.ts';
-import { elementsOf } from '../../json/text.ts';
 import type { CallStep, Performer, Site } from '../connector.ts';
 import { gather } from '../gather.ts';
 import { type ResultKind, resultOf } from '../result.ts';
@@ -26,8 +26,8 @@ export function execStep(
   const render = (item: Item): ExecRequest => {
     // One list on one line is then one record, not a batch's worth.
     const inBatch = item.text.startsWith('[[') && item.members?.length === 1 ? 'ndjson' : 'records';
-    const stdin = batched ? elementsOf(item.text).join('\n') : item.text;
-    return { ...command(item), stdin: `${stdin}\n`, result: options.result ?? (batched ? inBatch : 'auto') };
+    const stdin = batched ? linesOfList(item) : `${item.text}\n`;
+    return { ...command(item), stdin, result: options.result ?? (batched ? inBatch : 'auto') };
   };
   return {
     kind: 'call',

@@ -1,9 +1,10 @@
 import type { Setting } from '../../core/options.ts';
 import { shownUrl } from '../../core/secrets.ts';
+import { linesOfList } from '../../engine/batching.ts';
 import type { Item } from '../../engine/item.ts';
 import { type Body, JSON_TYPE } from '../../expr/body.ts';
 import { withLazyVariables } from '../../expr/runtime.ts';
-import { childrenOf, elementsOf, objectOf } from '../../json/text.ts';
+import { childrenOf, objectOf } from '../../json/text.ts';
 import { parse } from '../../json/values.ts';
 import type { CallStep, Performer, Site } from '../connector.ts';
 import { readBody, send } from './client.ts';
@@ -23,7 +24,7 @@ export function httpStep(
   site: Site,
 ): CallStep<CallRequest> {
   const { delivers, format } = options;
-  const linesOf = (item: Item): string => `${site.batched ? elementsOf(item.text).join('\n') : item.text}\n`;
+  const linesOf = (item: Item): string => (site.batched ? linesOfList(item) : `${item.text}\n`);
   const record = format === 'ndjson' ? { contentType: NDJSON_TYPE, fill: linesOf } : RECORD;
   // A batch that went nowhere would be a strange call, so it is the body unless the URL uses it.
   const sendsBatch = site.batched && !options.body && site.language.isConstantStructure(target);
