@@ -1,7 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createSecureContext, rootCertificates } from 'node:tls';
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import { setFlagsFromString } from 'node:v8';
+import type { Dispatcher } from 'undici';
+// The package's index also loads fetch, WebSocket and mocks, which adds 45 ms to every command.
+import Agent from 'undici/lib/dispatcher/agent.js';
+import EnvHttpProxyAgent from 'undici/lib/dispatcher/env-http-proxy-agent.js';
 import { Failure } from '../../core/errors.ts';
+
+// Otherwise V8 optimizes undici's parser during the first answer, and a short run waits 70 ms for that at its exit.
+setFlagsFromString('--wasm-tiering-budget=200000000');
 
 /** Node's own is among them, because naming any authority replaces those that Node has loaded. */
 const AUTHORITY_VARIABLES = ['CURL_CA_BUNDLE', 'SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'];
