@@ -1,46 +1,29 @@
 import { Failure } from './errors.ts';
+import { Ring } from './ring.ts';
 
 type Listener = (reason: Failure) => void;
-
-/** A ring, because a Set that gains and loses a member for every call keeps the collector busy. */
-interface Link {
-  listener: Listener | undefined;
-  previous: Link;
-  next: Link;
-}
 
 export const CANCELLED = new Failure('cancelled', 'cancelled', { fatal: true });
 
 /** An abort signal that is cheap enough to make for every attempt. */
 export class Cancel {
   reason: Failure | undefined;
-  private head: Link | undefined;
+  private listeners: Ring<Listener> | undefined;
   private controller: AbortController | undefined;
 
   cancel(reason: Failure = CANCELLED): void {
     if (this.reason) return;
     this.reason = reason;
     this.controller?.abort(reason);
-    for (let link = this.head?.next; link && link !== this.head; link = link.next) link.listener?.(reason);
+    for (let listener = this.listeners?.shift(); listener; listener = this.listeners?.shift()) listener(reason);
   }
 
   /** Calls the listener on cancellation, at once if that is past. Returns a function that removes it. */
   on(listener: Listener): () => void {
     if (this.reason) listener(this.reason);
-    this.head ??= emptyRing();
-    const { head } = this;
-    const link: Link = { listener: this.reason ? undefined : listener, previous: head.previous, next: head };
-    head.previous = link.previous.next = link;
-    let isLinked = true;
-    return () => {
-      link.listener = undefined;
-      if (!isLinked) return;
-      isLinked = false;
-      link.previous.next = link.next;
-      link.next.previous = link.previous;
-      // A dead link in old memory would keep its successors alive, and they theirs.
-      if (!this.reason) link.next = link.previous = head;
-    };
+    this.listeners ??= new Ring();
+    const link = this.reason ? undefined : this.listeners.add(listener);
+    return () => void this.listeners?.remove(link);
   }
 
   /** Makes this follow `parent`, until the returned function is called. */
@@ -66,10 +49,4 @@ export class Cancel {
     if (this.reason) this.controller.abort(this.reason);
     return this.controller.signal;
   }
-}
-
-function emptyRing(): Link {
-  const head = { listener: undefined, previous: undefined, next: undefined } as unknown as Link;
-  head.previous = head.next = head;
-  return head;
 }

@@ -1,17 +1,10 @@
 import { Bell } from '../core/bell.ts';
+import { Ring } from '../core/ring.ts';
 import { Claim } from './claim.ts';
-
-/** One undelivered record. `before` is the checkpoint that holds while it is the oldest. */
-interface Entry<Position> {
-  before: Position;
-  previous?: Entry<Position>;
-  next?: Entry<Position>;
-}
-
 /** Moves a checkpoint over the delivered prefix of a source. It keeps only the records that are not delivered. */
 export class Ledger<Position> {
-  private oldest: Entry<Position> | undefined;
-  private newest: Entry<Position> | undefined;
+  /** For each of those, the checkpoint that holds while it is the oldest. */
+  private readonly undelivered = new Ring<Position>();
   private unsettled = 0;
   private readonly bell = new Bell();
 
@@ -21,39 +14,27 @@ export class Ledger<Position> {
   ) {}
 
   get checkpoint(): Position {
-    return this.oldest ? this.oldest.before : this.latest;
+    return this.undelivered.first ?? this.latest;
   }
 
   get allDelivered(): boolean {
-    return !this.oldest;
+    return this.undelivered.size === 0;
   }
 
   /** A claim on the next record, after which the source stands at `position`. */
   claim(position: Position): Claim {
-    const entry: Entry<Position> = { before: this.latest, previous: this.newest, next: undefined };
-    if (this.newest) this.newest.next = entry;
-    this.oldest ??= entry;
-    this.newest = entry;
+    const link = this.undelivered.add(this.latest);
     this.latest = position;
     this.unsettled++;
     return new Claim('position', (outcome) => {
-      if (outcome.kind === 'done') this.remove(entry);
+      const before = this.checkpoint;
+      if (outcome.kind === 'done') this.undelivered.remove(link);
+      if (this.checkpoint !== before) this.onMove();
       if (--this.unsettled === 0) this.bell.ring();
     });
   }
 
   settled(): Promise<void> {
     return this.bell.until(() => this.unsettled === 0);
-  }
-
-  private remove({ previous, next }: Entry<Position>): void {
-    if (next) next.previous = previous;
-    else this.newest = previous;
-    if (previous) {
-      previous.next = next;
-    } else {
-      this.oldest = next;
-      this.onMove();
-    }
   }
 }

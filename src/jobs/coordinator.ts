@@ -1,6 +1,7 @@
 import { Broker, replyOf } from '../connectors/amqp/broker.ts';
 import { Publisher } from '../connectors/amqp/publisher.ts';
 import { ensureQueue, inspectQueue, refusal } from '../connectors/amqp/topology.ts';
+import { Cancel } from '../core/cancel.ts';
 import { clock } from '../core/clock.ts';
 import { Failure, toFailure } from '../core/errors.ts';
 import { say } from '../core/stderr.ts';
@@ -27,6 +28,8 @@ interface Task extends TaskMessage {
   sentAt: number;
   isStarted: boolean;
   worker?: string;
+  /** Ends the publishing of its latest sending. */
+  sending?: Cancel;
   deaths: number;
   isSettled: boolean;
   settled: Promise<unknown>;
@@ -68,7 +71,7 @@ export class Coordinator {
     let settle: Task['settle'] = () => {};
     const settled = new Promise<Json | undefined>((resolve, reject) => {
       settle = (outcome) => {
-        this.tasks.delete(task.id);
+        this.forget(task);
         task.isSettled = true;
         if (outcome instanceof Failure) reject(outcome);
         else resolve(outcome.result);
@@ -101,28 +104,30 @@ export class Coordinator {
     task.settle(reason);
   }
 
-  private send(task: Task): void {
+  private forget(task: Task): void {
     this.tasks.delete(task.id);
+    task.sending?.cancel();
+  }
+
+  private send(task: Task): void {
+    this.forget(task);
     if (task.attempt.halt.reason) task.settle(task.attempt.halt.reason);
     if (task.isSettled) return;
     const id = `${this.prefix}-${++this.sent}`;
-    Object.assign(task, { id, sentAt: clock(), isStarted: false, worker: undefined });
+    Object.assign(task, { id, sentAt: clock(), isStarted: false, worker: undefined, sending: new Cancel() });
     this.tasks.set(id, task);
     this.publish(task).catch((error) => this.tasks.get(id)?.settle(toFailure(error)));
   }
 
-  private async publish({ id, type, path, request, node }: Task): Promise<void> {
+  private async publish(task: Task): Promise<void> {
+    const { id, type, path, request, node, sending } = task;
     const queue = taskQueueOf(node);
     this.inbox ??= this.listen();
     const inbox = await this.inbox;
     if (!this.queues.has(node)) this.queues.set(node, ensureQueue(this.broker, queue));
     await this.queues.get(node);
-    const isRouted =
-      !this.tasks.has(id) ||
-      (await this.publisher.publish(
-        publicationTo(queue, { id, type, path, request }, inbox),
-        () => !this.tasks.has(id),
-      ));
+    const isRouted = await this.publisher.publish(publicationTo(queue, { id, type, path, request }, inbox), sending);
+    if (task.sending === sending) task.sending = undefined;
     if (!isRouted) throw new Failure('broker', `the task queue ${queue} was deleted.`, { transient: true });
   }
 
@@ -183,7 +188,7 @@ export class Coordinator {
       this.send(task);
       return;
     }
-    this.tasks.delete(task.id);
+    this.forget(task);
     this.lastChances = this.lastChances.then(() => {
       this.send(task);
       return task.settled.catch(() => {});

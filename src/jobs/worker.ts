@@ -1,5 +1,5 @@
-import type { ConsumeMessage } from 'amqplib';
 import { Broker, replyOf } from '../connectors/amqp/broker.ts';
+import type { Received } from '../connectors/amqp/consumer.ts';
 import { Consumer } from '../connectors/amqp/consumer.ts';
 import { Publisher } from '../connectors/amqp/publisher.ts';
 import { ensureQueue, refusal } from '../connectors/amqp/topology.ts';
@@ -36,7 +36,7 @@ export interface WorkerSettings {
 }
 
 interface Taken {
-  message: ConsumeMessage;
+  message: Received;
   consumer: Consumer;
   task: TaskMessage & { version: number };
   replyTo: string;
@@ -126,7 +126,7 @@ export class Worker {
     if (this.cancelled.size > MOST_CANCELLED) this.cancelled.delete(this.cancelled.values().next().value as string);
   }
 
-  private take(message: ConsumeMessage, consumer: Consumer): void {
+  private take(message: Received, consumer: Consumer): void {
     const task = readMessage<TaskMessage>(message);
     const { replyTo } = message.properties;
     if (!task || typeof replyTo !== 'string') {
@@ -203,7 +203,7 @@ export class Worker {
   /** False if its coordinator has gone. */
   private async report(taken: Taken, report: Report): Promise<boolean> {
     try {
-      return await taken.abort.race(this.publisher.publish(publicationTo(taken.replyTo, report)));
+      return await this.publisher.publish(publicationTo(taken.replyTo, report), taken.abort);
     } catch (error) {
       const failure = toFailure(error);
       return (

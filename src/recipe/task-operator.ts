@@ -1,6 +1,8 @@
 import { Bell } from '../core/bell.ts';
 import { Cancel } from '../core/cancel.ts';
 import { type Failure, toFailure } from '../core/errors.ts';
+import type { Link } from '../core/ring.ts';
+import { Ring } from '../core/ring.ts';
 import { nextTurn } from '../core/wait.ts';
 import { type Batch, batchOf, itemsOf } from '../engine/batch.ts';
 import { DONE, RELEASED } from '../engine/claim.ts';
@@ -27,6 +29,7 @@ export interface Lifting {
 interface Entry {
   item: Item;
   halt: Cancel;
+  link?: Link<Entry>;
   outputs?: Item[];
   failure?: Failure;
   next?: Entry;
@@ -40,7 +43,7 @@ const TASKS_PER_TURN = 1000;
 /** Lifts a task into the stream: several records at once, handed on in their order. */
 export class TaskOperator implements Operator {
   private readonly abort = new Cancel();
-  private readonly active = new Set<Entry>();
+  private readonly active = new Ring<Entry>();
   /** Entries that have not been handed on, oldest first. */
   private first: Entry | undefined;
   private last: Entry | undefined;
@@ -109,8 +112,15 @@ export class TaskOperator implements Operator {
   }
 
   private start(item: Item): void {
-    const entry: Entry = { item, halt: new Cancel(), outputs: undefined, failure: undefined, next: undefined };
-    this.active.add(entry);
+    const entry: Entry = {
+      item,
+      halt: new Cancel(),
+      link: undefined,
+      outputs: undefined,
+      failure: undefined,
+      next: undefined,
+    };
+    entry.link = this.active.add(entry);
     this.held++;
     if (this.lifting.ordered) this.enqueue(entry);
     this.outlet.stats.busy.start();
@@ -145,7 +155,7 @@ export class TaskOperator implements Operator {
     for (const { claim } of outputs) claim.share();
     entry.item.claim.settle(DONE);
     entry.outputs = outputs;
-    this.active.delete(entry);
+    this.active.remove(entry.link);
     this.outlet.stats.busy.stop();
     this.outlet.stats.pending--;
     if (!this.lifting.ordered) this.enqueue(entry);

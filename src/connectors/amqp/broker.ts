@@ -6,6 +6,7 @@ import { rememberSecret } from '../../core/secrets.ts';
 import { say } from '../../core/stderr.ts';
 import { outageDelay, pause, rest } from '../../core/wait.ts';
 import { isUntrusted, readCertificates } from '../authorities.ts';
+import { gatherWrites } from './gather-writes.ts';
 
 const CONNECT_TIMEOUT = 5000;
 const CLOSE_TIMEOUT = 2000;
@@ -140,6 +141,7 @@ export class Broker {
         if (this.hasConnected) say(`connected to ${this.name} again.`);
         this.hasConnected = true;
         this.watch(connection);
+        gatherWrites(connection);
         return connection;
       } catch (error) {
         if (error instanceof Failure) throw error;

@@ -1,10 +1,18 @@
 import type { ConfirmChannel, ConsumeMessage } from 'amqplib';
+import type { Link } from '../../core/ring.ts';
+import { Ring } from '../../core/ring.ts';
 import { closeQuietly } from './broker.ts';
 
 export const MOST_PREFETCH = 65_535;
 
+/** A message with its place among those that the broker has not heard about yet. */
+export interface Received extends ConsumeMessage {
+  link: Link<Received> | undefined;
+  isAcked: boolean;
+}
+
 export interface ConsumerEvents {
-  message(message: ConsumeMessage, consumer: Consumer): void;
+  message(message: Received, consumer: Consumer): void;
   /** Its channel or its queue has gone, and the broker has taken back what was not acked. */
   lost(): void;
   /** The broker has cancelled it, because a message was held past the ack deadline. */
@@ -16,9 +24,9 @@ export class Consumer {
   prefetch = 0;
   isOpen = true;
   private tag: string | undefined;
-  /** In the order of delivery. True once acked, until the ack is sent. */
-  private readonly unsettled = new Map<ConsumeMessage, boolean>();
-  private acks: ConsumeMessage[] = [];
+  /** In the order of delivery. An acked one stays until its ack is sent. */
+  private readonly unsettled = new Ring<Received>();
+  private acks: Received[] = [];
   private tuning: Promise<void> = Promise.resolve();
 
   constructor(
@@ -34,8 +42,8 @@ export class Consumer {
   }
 
   /** Messages that have been neither acked nor requeued. */
-  get held(): ConsumeMessage[] {
-    return [...this.unsettled].flatMap(([message, isAcked]) => (isAcked ? [] : message));
+  get held(): Received[] {
+    return [...this.unsettled].filter(({ isAcked }) => !isAcked);
   }
 
   /** The broker applies a prefetch only to a new consumer. 0 pauses. */
@@ -55,14 +63,14 @@ export class Consumer {
     return this.tuning;
   }
 
-  ack(message: ConsumeMessage): void {
-    if (!this.isOpen || this.unsettled.get(message) !== false) return;
-    this.unsettled.set(message, true);
+  ack(message: Received): void {
+    if (!this.isOpen || message.isAcked || !message.link?.value) return;
+    message.isAcked = true;
     if (this.acks.push(message) === 1) setImmediate(() => this.sendAcks());
   }
 
-  requeue(message: ConsumeMessage): void {
-    if (this.isOpen && this.unsettled.delete(message)) this.quietly(() => this.channel.nack(message, false, true));
+  requeue(message: Received): void {
+    if (this.isOpen && this.unsettled.remove(message.link)) this.quietly(() => this.channel.nack(message, false, true));
   }
 
   /** Messages in the queue that no consumer has. */
@@ -90,8 +98,10 @@ export class Consumer {
         .then(() => closeQuietly(this.channel));
       return;
     }
-    this.unsettled.set(message, false);
-    this.events.message(message, this);
+    const { content, fields, properties } = message;
+    const received: Received = { content, fields, properties, link: undefined, isAcked: false };
+    received.link = this.unsettled.add(received);
+    this.events.message(received, this);
   }
 
   /** One frame acks the whole finished prefix. */
@@ -99,15 +109,11 @@ export class Consumer {
     const { acks, unsettled, channel } = this;
     this.acks = [];
     if (!this.isOpen) return;
-    let lastOfPrefix: ConsumeMessage | undefined;
-    for (const [message, isAcked] of unsettled) {
-      if (!isAcked) break;
-      lastOfPrefix = message;
-      unsettled.delete(message);
-    }
+    let lastOfPrefix: Received | undefined;
+    while (unsettled.first?.isAcked) lastOfPrefix = unsettled.shift();
     this.quietly(() => {
       if (lastOfPrefix) channel.ack(lastOfPrefix, true);
-      for (const message of acks) if (unsettled.delete(message)) channel.ack(message);
+      for (const message of acks) if (unsettled.remove(message.link)) channel.ack(message);
     });
   }
 

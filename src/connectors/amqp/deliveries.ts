@@ -1,4 +1,3 @@
-import type { ConsumeMessage } from 'amqplib';
 import type { Cancel } from '../../core/cancel.ts';
 import { clock } from '../../core/clock.ts';
 import type { Failure } from '../../core/errors.ts';
@@ -8,7 +7,7 @@ import { Claim, type Outcome } from '../../engine/claim.ts';
 import { Item, type Origin } from '../../engine/item.ts';
 import type { Run } from '../../engine/run.ts';
 import { failed } from '../../engine/stage.ts';
-import type { Consumer } from './consumer.ts';
+import type { Consumer, Received } from './consumer.ts';
 import type { ReceiveOptions } from './index.ts';
 import { metaOf, payloadOf, withMeta } from './payload.ts';
 import { deliveriesOf, type Returns } from './returns.ts';
@@ -20,7 +19,7 @@ class Delivery implements Origin {
   alone = false;
 
   constructor(
-    readonly message: ConsumeMessage,
+    readonly message: Received,
     readonly consumer: Consumer,
     private readonly queue: string,
   ) {}
@@ -91,7 +90,7 @@ export class Deliveries {
     return this.ready.length;
   }
 
-  add(message: ConsumeMessage, consumer: Consumer): void {
+  add(message: Received, consumer: Consumer): void {
     this.open++;
     if (this.ready.push(new Delivery(message, consumer, this.queue)) === 1) this.events.change();
   }

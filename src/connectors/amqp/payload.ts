@@ -60,9 +60,10 @@ export function envelope(valueType: string, value: Json, encoding?: 'base64'): J
 /** A body that is not JSON, whoever sent it, gets the envelope. */
 export function payloadOf({ content, properties }: Message): Json {
   const contentType: string | undefined = properties.contentType;
-  if (!isUtf8(content))
-    return envelope(contentType ?? 'application/octet-stream', `"${content.toString('base64')}"`, 'base64');
   const text = content.toString();
+  // Decoding leaves this sign for any bad byte, and looking for it is quicker than checking each message.
+  if (text.includes('\ufffd') && !isUtf8(content))
+    return envelope(contentType ?? 'application/octet-stream', `"${content.toString('base64')}"`, 'base64');
   return toJson(text) ?? envelope(isJsonType(contentType) ? 'string' : (contentType as string), JSON.stringify(text));
 }
 

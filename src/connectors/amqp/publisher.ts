@@ -1,6 +1,8 @@
 import type { ConfirmChannel, Message, Options } from 'amqplib';
-import { CANCELLED } from '../../core/cancel.ts';
+import { CANCELLED, type Cancel } from '../../core/cancel.ts';
 import { Failure } from '../../core/errors.ts';
+import type { Link } from '../../core/ring.ts';
+import { Ring } from '../../core/ring.ts';
 import { formatSize } from '../../core/units.ts';
 import { type Broker, brokerWords, closeQuietly, Reply, replyOf } from './broker.ts';
 import { refusal } from './topology.ts';
@@ -14,10 +16,11 @@ export interface Publication {
   options: Options.Publish;
 }
 
-interface Pending extends Publication {
+interface Pending {
+  publication: Publication;
+  link: Link<Pending> | undefined;
   wasReturned: boolean;
-  /** It timed out or was cancelled, and is not to be sent again. */
-  isAbandoned?(): boolean;
+  abort: Cancel | undefined;
   resolve(isRouted: boolean): void;
   reject(failure: Failure): void;
 }
@@ -26,7 +29,8 @@ interface Pending extends Publication {
 export class Publisher {
   private channel: ConfirmChannel | undefined;
   private opening = false;
-  private readonly pending = new Set<Pending>();
+  private readonly pending = new Ring<Pending>();
+  private readonly watched = new WeakSet<Cancel>();
   /** Known once the broker has refused a message for its size. */
   private largest = Number.POSITIVE_INFINITY;
 
@@ -36,11 +40,16 @@ export class Publisher {
     private readonly prepare: () => Promise<void> = async () => {},
   ) {}
 
-  /** Resolves once the broker has the message: false if it was mandatory and no queue took it. */
-  publish({ exchange, key, content, options }: Publication, isAbandoned?: () => boolean): Promise<boolean> {
+  /**
+   * Resolves once the broker has the message: false if it was mandatory and no queue took it. After `abort` it rejects,
+   * and the message is not sent again.
+   */
+  publish(publication: Publication, abort?: Cancel): Promise<boolean> {
     return new Promise((resolve, reject) => {
-      const entry = { exchange, key, content, options, wasReturned: false, isAbandoned, resolve, reject };
-      this.pending.add(entry);
+      abort?.throwIfCancelled();
+      if (abort && !this.watched.has(abort)) this.watch(abort);
+      const entry: Pending = { publication, link: undefined, wasReturned: false, abort, resolve, reject };
+      entry.link = this.pending.add(entry);
       if (this.channel) this.send(entry, this.channel);
       else void this.reopen();
     });
@@ -53,8 +62,16 @@ export class Publisher {
     if (channel) await closeQuietly(channel);
   }
 
+  /** One listener serves the thousands of messages that share a signal. They stay pending, so that returns still find theirs. */
+  private watch(abort: Cancel): void {
+    this.watched.add(abort);
+    abort.on((reason) => {
+      for (const entry of this.pending) if (entry.abort === abort) entry.reject(reason);
+    });
+  }
+
   private send(entry: Pending, channel: ConfirmChannel): void {
-    const { exchange, key, content, options } = entry;
+    const { exchange, key, content, options } = entry.publication;
     if (content.length > this.largest) {
       const message = `the message is ${formatSize(content.length)}, and the broker takes at most ${formatSize(this.largest)}. Send less, or raise its max_message_size.`;
       this.fail(entry, new Failure('size', message));
@@ -63,7 +80,7 @@ export class Publisher {
     entry.wasReturned = false;
     try {
       channel.publish(exchange, key, content, options, (error) => {
-        if (!error && this.pending.delete(entry)) entry.resolve(!entry.wasReturned);
+        if (!error && this.pending.remove(entry.link)) entry.resolve(!entry.wasReturned);
         else if (/nack/.test(error?.message)) setTimeout(() => this.noteNack(entry, channel), NACK_PATIENCE);
       });
     } catch (error) {
@@ -83,11 +100,12 @@ export class Publisher {
   /** A return has no delivery tag, but it comes before its confirm and in the order of publishing. */
   private noteReturn({ fields, content }: Message): void {
     for (const entry of this.pending) {
+      const sent = entry.publication;
       if (
         entry.wasReturned ||
-        entry.key !== fields.routingKey ||
-        entry.exchange !== fields.exchange ||
-        !entry.content.equals(content)
+        sent.key !== fields.routingKey ||
+        sent.exchange !== fields.exchange ||
+        !sent.content.equals(content)
       )
         continue;
       entry.wasReturned = true;
@@ -110,7 +128,7 @@ export class Publisher {
       });
       this.channel = channel;
       for (const entry of [...this.pending]) {
-        if (entry.isAbandoned?.()) this.pending.delete(entry);
+        if (entry.abort?.reason) this.pending.remove(entry.link);
         else this.send(entry, channel);
       }
     } catch (error) {
@@ -129,10 +147,10 @@ export class Publisher {
   }
 
   private fail(entry: Pending, failure: Failure): void {
-    if (this.pending.delete(entry)) entry.reject(failure);
+    if (this.pending.remove(entry.link)) entry.reject(failure);
   }
 
   private failAll(failure: Failure): void {
-    for (const entry of this.pending) this.fail(entry, failure);
+    for (const entry of [...this.pending]) this.fail(entry, failure);
   }
 }

@@ -46,7 +46,7 @@ export function sendStep(url: string | undefined, options: SendOptions, site: Si
     async call(message, { abort }) {
       if (!message) return undefined;
       if (queue && exchange && fixedKeys.length === 0) await bind(message.key);
-      const isRouted = await abort.race(publisher.publish(message, () => abort.reason !== undefined));
+      const isRouted = await publisher.publish(message, abort);
       if (isRouted || allowUnrouted) return undefined;
       const advice = `Bind one with "msg declare QUEUE ${message.key}", or add --queue NAME or --allow-unrouted.`;
       throw new Failure(

@@ -1,4 +1,3 @@
-import type { ConsumeMessage } from 'amqplib';
 import { Bell } from '../../core/bell.ts';
 import { Cancel } from '../../core/cancel.ts';
 import { clock } from '../../core/clock.ts';
@@ -11,6 +10,7 @@ import { batchOf } from '../../engine/batch.ts';
 import { COMPLETE, type Ending, type Outlet, type Source } from '../../engine/contracts.ts';
 import type { Site } from '../connector.ts';
 import { Broker, isAckDeadline, Reply, replyOf } from './broker.ts';
+import type { Received } from './consumer.ts';
 import { Consumer, MOST_PREFETCH } from './consumer.ts';
 import { Deliveries } from './deliveries.ts';
 import type { ReceiveOptions } from './index.ts';
@@ -108,7 +108,7 @@ export class QueueSource implements Source {
   private async subscribe(): Promise<Consumer> {
     await this.subscription.prepare(this.broker);
     const events = {
-      message: (message: ConsumeMessage, consumer: Consumer) => this.accept(message, consumer),
+      message: (message: Received, consumer: Consumer) => this.accept(message, consumer),
       lost: () => this.bell.ring(),
       overdue: () => this.warnOverdue(),
     };
@@ -125,7 +125,7 @@ export class QueueSource implements Source {
   }
 
   /** A message past the limit is left unacked, and so goes back to its place in the queue. */
-  private accept(message: ConsumeMessage, consumer: Consumer): void {
+  private accept(message: Received, consumer: Consumer): void {
     if (this.ended.reason) return;
     if (this.taken >= (this.options.limit ?? Number.POSITIVE_INFINITY)) return;
     if (++this.taken === this.options.limit) consumer.setPrefetch(0).catch(() => {});
