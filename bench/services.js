@@ -91,7 +91,7 @@ const fill = (count) => `node $PEERS/amqplib-loop.js send bench < ${dataSet('log
 
 async function brokerRace(contenders, options) {
   await useBroker();
-  return race(contenders, { runs: 3, slow: 10, ...options });
+  return race(contenders, { slow: 10, ...options });
 }
 
 export const broker = {

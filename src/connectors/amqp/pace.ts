@@ -39,7 +39,7 @@ export class Pace {
     if (elapsed > MEASURE_FOR || this.settled >= this.ahead * 2 + 8) {
       const wanted = Math.ceil((this.settled * WORK_AHEAD) / Math.max(elapsed, 1));
       if (wanted > this.ahead * 2 || wanted < this.ahead / 4)
-        this.ahead = Math.max(Math.min(wanted, this.ahead * 16, MOST_AHEAD), 1);
+        this.ahead = Math.max(Math.min(wanted, this.ahead * 64, MOST_AHEAD), 1);
       this.settled = 0;
       this.since = clock();
     }

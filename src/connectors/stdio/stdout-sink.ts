@@ -45,7 +45,7 @@ export class StdoutSink implements Sink {
       );
     } else {
       await site.run.abort.race(stdout().write(encodeBatch(encoder, batch, site, rejections)));
-      if (needsReceipts) await stdout().sync();
+      if (needsReceipts) stdout().sync();
     }
     return rejections;
   }

@@ -1,4 +1,4 @@
-import { closeSync, constants, fdatasync, fstatSync, openSync, readSync, write, writeSync } from 'node:fs';
+import { closeSync, constants, fdatasyncSync, fstatSync, openSync, readSync, write, writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { isatty } from 'node:tty';
 import { promisify } from 'node:util';
@@ -42,8 +42,13 @@ class Stdout {
     return done;
   }
 
-  async sync(): Promise<void> {
-    if (this.kind === 'file') await promisify(fdatasync)(1).catch(explain);
+  /** In this thread, like the write before it. A detour through the thread pool delays every ack. */
+  sync(): void {
+    try {
+      if (this.kind === 'file') fdatasyncSync(1);
+    } catch (error) {
+      explain(error);
+    }
   }
 
   /** Writes what fits into the pipe right now, and returns how much that was. */
