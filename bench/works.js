@@ -126,7 +126,12 @@ const writing = (format) => `mlr --ijsonl --o${format} cat $IN`;
 export const sinks = {
   CSV: { data: 'flat', to: { format: 'csv' }, Miller: writing('csv') },
   TSV: { data: 'flat', to: { format: 'tsv' }, Miller: writing('tsv') },
-  table: { data: 'flat', to: { format: 'table' }, tidy: "sed '/^--/d; s/  */ /g; s/ $//'", Miller: writing('pprint') },
+  table: {
+    data: 'flat',
+    to: { format: 'table' },
+    tidy: "sed '/^--/d; s/  */ /g; s/^ //; s/ $//'",
+    Miller: writing('pprint'),
+  },
   'JSON list': { to: { format: 'json' }, tidy: "sed '/^[][]$/d; s/,$//'", jq: '.' },
   file: { to: { push: 'out/all.ndjson' }, written: 'cat out/*', jq: '. > out/all.ndjson' },
   'gzip file': {

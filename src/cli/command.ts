@@ -7,6 +7,7 @@ import {
   settingOf,
   type Values,
 } from '../core/options.ts';
+import type { Sample } from './samples.ts';
 
 export interface CommandDefinition {
   /** One word, or two for a subcommand. */
@@ -18,6 +19,8 @@ export interface CommandDefinition {
   /** Its flags, under the headings of its help. */
   groups: Record<string, Options>;
   examples: string[];
+  /** Files that it reads. */
+  samples?: Sample[];
   /** Returns the exit status. */
   run(invocation: Invocation): Promise<number>;
 }

@@ -75,7 +75,11 @@ export const msgReplayCommand: CommandDefinition = {
   summary: "Move a queue's dead letters back to it.",
   description: 'They go straight to the queue, so no other queue gets them twice. It prints {queue, replayed}.',
   groups: { Choice: replayOptions, Broker: connection, Running: stopOptions },
-  examples: ['msg replay orders', `msg replay orders --filter 'region == "eu"' --limit 100`],
+  examples: [
+    'msg replay orders',
+    `msg replay orders --filter 'region == "eu"' --limit 100`,
+    'msg receive --queue orders.dead --ack peek --drain --meta   # look first',
+  ],
   run(invocation) {
     const { filter, limit = Number.POSITIVE_INFINITY } = invocation.values(replayOptions);
     const condition = filter && new Language('--filter', new Set(), new Set(), new FieldWatch()).expression(filter);

@@ -24,7 +24,8 @@ export const msgReceiveCommand: CommandDefinition = {
     "msg receive 'sales.order.*' --limit 10 | jq .id",
     'msg receive --queue orders --drain | push https://crm.test/import --batch-size 100',
     "msg receive 'jobs.#' --exec ./handle.sh --concurrency 4",
-    "msg receive 'build.done' --tap --until 'id == 42' --deadline 10min",
+    "msg receive 'sales.#' --tap",
+    'msg declare ci deploy.42; ./deploy.sh; msg receive --queue ci --until \'state == "done"\' --deadline 10min',
   ],
   run(invocation) {
     const keys = invocation.words.length > 0 ? new Map([['key', settingOf(invocation.words, 'KEY')]]) : [];

@@ -50,6 +50,7 @@ function commandNamed(name: string, description: string, examples: string[]): Co
 function parseFlags(definition: CommandDefinition, words: string[]): Invocation {
   const { name, summary, description, examples } = definition;
   const command = commandNamed(`pipeline ${name}`, [summary, description].filter(Boolean).join('\n\n'), examples);
+  command.addHelpText('after', () => closingHelp(definition));
   if (definition.arguments) command.arguments(definition.arguments);
   command.configureHelp({ visibleOptions: () => flagsOf(definition).map(optionOf) });
   const declarations = distinctFlagsOf(definition);
@@ -65,6 +66,12 @@ function parseFlags(definition: CommandDefinition, words: string[]): Invocation 
     });
   }
   return new Invocation(command.parse(words, { from: 'user' }).args, flags);
+}
+
+function closingHelp({ arguments: operands, samples = [] }: CommandDefinition): string {
+  const files = samples.map(({ title, text }) => `\n${title}:\n${text.replace(/^/gm, '  ')}\n`);
+  const recipes = /RECIPE|DIR/.test(operands) ? ', man pipeline-recipe (every key and step type)' : '';
+  return `${files.join('')}\nSee also: man pipeline (expressions, $env, exit statuses)${recipes}`;
 }
 
 function optionOf({ heading, flag, option }: Flag): Option {

@@ -2,6 +2,7 @@ import { urlOption } from '../connectors/amqp/index.ts';
 import { cacertOption } from '../connectors/authorities.ts';
 import { toggle } from '../core/option-types.ts';
 import type { CommandDefinition } from './command.ts';
+import { JOB_SAMPLE, STREAM_SAMPLE } from './samples.ts';
 import { dryRunOption, inputOption, RUNNING_GROUPS } from './shared-options.ts';
 
 export const workerAccessOptions = {
@@ -29,5 +30,6 @@ export const runCommand: CommandDefinition = {
     'pipeline run sync.yml --dry-run',
     "pipeline run 'git+https://git.test/ops.git#main:nightly.yml' --lock",
   ],
+  samples: [STREAM_SAMPLE, JOB_SAMPLE],
   run: async (invocation) => (await import('./run-recipe.ts')).runRecipe(invocation),
 };

@@ -4,6 +4,7 @@ import { limitOptions } from '../core/limits.ts';
 import { printable } from '../core/text.ts';
 import type { CommandDefinition } from './command.ts';
 import { print } from './print.ts';
+import { STREAM_SAMPLE, TEST_SAMPLE } from './samples.ts';
 import { stopOptions } from './shared-options.ts';
 
 export const testCommand: CommandDefinition = {
@@ -14,6 +15,7 @@ export const testCommand: CommandDefinition = {
     'Cases give the input records and stand-ins for the calls, so no network is needed and nothing is sent. It exits 1 if a case fails.',
   groups: { Running: { deadline: stopOptions.deadline }, Limits: limitOptions },
   examples: ['pipeline test sync.yml', 'pipeline test recipes/*.test.yml'],
+  samples: [STREAM_SAMPLE, TEST_SAMPLE],
   async run({ words }) {
     const { loadCases, runCase } = await import('../jobs/recipe-test.ts');
     const counts = { passed: 0, failed: 0 };

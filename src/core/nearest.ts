@@ -14,3 +14,13 @@ export function didYouMean(name: string, names: Iterable<string>): string {
   }
   return best === undefined ? '' : ` Did you mean "${best}"?`;
 }
+
+const FEW_NAMES = 12;
+
+/** For the keys of a recipe: the nearest name, else all of a few, else where to find them. */
+export function nearestOrAll(name: string, names: string[]): string {
+  return (
+    didYouMean(name, names) ||
+    (names.length <= FEW_NAMES ? ` It has ${names.join(', ')}.` : ' See: man pipeline-recipe')
+  );
+}

@@ -1,5 +1,5 @@
 import { UsageError } from './errors.ts';
-import { didYouMean } from './nearest.ts';
+import { nearestOrAll } from './nearest.ts';
 import { looseName } from './text.ts';
 
 /** What a user wrote for an option, as a flag or in a recipe, and where. */
@@ -80,7 +80,7 @@ export function nameEntries(
     const name = findOption(options, key);
     const place = setting.keyPlace ?? setting.place;
     if (!name) {
-      throw new UsageError(`"${key}" is not an option of ${owner}.${didYouMean(key, Object.keys(options))}`, place);
+      throw new UsageError(`"${key}" is not an option of ${owner}.${nearestOrAll(key, Object.keys(options))}`, place);
     }
     if (named.has(name)) throw new UsageError(`"${name}" is given twice.`, place);
     named.set(name, setting);

@@ -54,7 +54,8 @@ export const runtime = {
 
   defined(value: unknown, source: string): unknown {
     if (value !== undefined) return value;
-    const hint = /^[A-Z_][A-Z\d_]*$/.test(source) ? ` For the environment, write \${$env.${source}}.` : '';
+    const variable = /^(?:(?:process\.)?env\.)?([A-Z_][A-Z\d_]*)$/.exec(source)?.[1];
+    const hint = variable ? ` For the environment, write \${$env.${variable}}.` : '';
     throw new Failure('template', `\${${source}} is undefined.${hint}`);
   },
 

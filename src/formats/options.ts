@@ -29,7 +29,7 @@ const delimiter = optionType<string>({
 
 export const readOptions = {
   format: choice(READ_FORMATS, {
-    help: 'Input format. By default the extension or content type decides, else ndjson.',
+    help: 'Input format. By default the extension or content type decides, else ndjson. "lines" gives {"line": …}.',
   }),
   encoding: encoding({ help: 'Text encoding of the input, if it is not UTF-8.' }),
   items: field({ help: 'Where the list of records is in a JSON document.' }),

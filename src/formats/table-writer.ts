@@ -1,14 +1,16 @@
 import { printable } from '../core/text.ts';
+import { numberText } from '../json/exact.ts';
 import { type Cells, columnsOf } from './cells.ts';
 import type { TableWriter } from './write.ts';
 
 /** A longer cell pushes its neighbours aside instead of widening every row. */
 const WIDEST = 60;
 
-/** Aligned columns for people to read. A later new column starts a new header. */
+/** Aligned columns for people to read, with numbers on the right. A later new column starts a new header. */
 export class AlignedWriter implements TableWriter {
   readonly whole: ReadonlySet<string> | undefined;
   private readonly widths = new Map<string, number>();
+  private readonly numeric = new Set<string>();
 
   constructor(
     private readonly chosen: string[] | undefined,
@@ -23,6 +25,8 @@ export class AlignedWriter implements TableWriter {
         (width, cells) => Math.max(width, this.widthOf(printable(cells.get(name) ?? ''))),
         0,
       );
+      if (!this.widths.has(name) && records.every((cells) => numberText(cells.get(name) || '0')))
+        this.numeric.add(name);
       this.widths.set(
         name,
         Math.max(Math.min(widest, WIDEST), this.widthOf(printable(name)), this.widths.get(name) ?? 0),
@@ -40,7 +44,8 @@ export class AlignedWriter implements TableWriter {
     let line = '';
     for (const [name, width] of this.widths) {
       const cell = printable(cellOf(name, width));
-      line += cell + ' '.repeat(Math.max(width - this.widthOf(cell), 0) + 2);
+      const padding = ' '.repeat(Math.max(width - this.widthOf(cell), 0));
+      line += this.numeric.has(name) ? `${padding}${cell}  ` : `${cell}${padding}  `;
     }
     return `${line.trimEnd()}\n`;
   }

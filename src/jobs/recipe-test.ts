@@ -38,7 +38,10 @@ export function loadCases(path: string): TestCase[] {
   return cases.map((setting) => {
     const testCase = parseMapping(caseOptions, setting, 'a case');
     if (!testCase.output && !testCase.sent && !testCase.error)
-      throw new UsageError('a case must state output, sent or error.', setting.place);
+      throw new UsageError(
+        'a case must state output, sent or error. For a run that succeeds and gives nothing, write "output: []".',
+        setting.place,
+      );
     return { ...testCase, place: setting.place };
   });
 }
@@ -125,5 +128,11 @@ function difference(what: string, setting: Setting, actual: unknown[]): string[]
     const isEqual = wanted.length === found.length && identity(expected[index]) === identity(actual[index]);
     return isEqual ? [`  ${found}`] : [...wanted.map((text) => `- ${text}`), ...found.map((text) => `+ ${text}`)];
   }).flat();
-  return lines.every((line) => line.startsWith(' ')) ? [] : [`${what} differs (- expected, + actual):`, ...lines];
+  return lines.every((line) => line.startsWith(' '))
+    ? []
+    : [
+        `${what} differs (- expected, + actual):`,
+        ...lines,
+        ...(actual.length === 0 ? ['There were no records, which is written [].'] : []),
+      ];
 }

@@ -43,12 +43,17 @@ export const policyOptions = {
   fallback: structure({ argument: 'JSON', help: 'The result when all else failed. In a recipe it may be a step.' }),
   onError: choice(['propagate', 'skip', 'log', 'wrap'], { default: 'propagate', help: 'What a failed record does.' }),
   maxErrors: count({ needs: ['onError', 'deadLetter'], help: 'Stop the run when more records than this have failed.' }),
-  deadLetter: structure({ argument: 'TARGET', help: 'Send failed records to this file, URL or queue, and go on.' }),
+  deadLetter: structure({
+    argument: 'TARGET',
+    help: 'Send failed records to this file, URL or queue as {record, error, …}, go on, and exit 3. "process --map record" gets them back.',
+  }),
 };
 export type PolicyOptions = Values<typeof policyOptions>;
 
 export const batchOptions = {
-  batchSize: positive({ help: 'Give each call up to N records at once.' }),
+  batchSize: positive({
+    help: 'Give each call up to N records at once. Where the run goes on after a failure, a failed batch is halved until its bad records are found.',
+  }),
   batchBytes: size({ help: 'Close a batch before it passes this size.' }),
   batchWait: duration({
     default: '1s',

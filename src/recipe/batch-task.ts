@@ -28,16 +28,27 @@ async function forEachMember(
   return outputs;
 }
 
-/** For a step after `batch`: when it fails on a list, it gets each member as a list of one. */
+/**
+ * Tries the halves of a failed list in turn, and so finds a few bad records among hundreds in a few dozen calls.
+ * A half holds the claim of the whole, which is the one that its caller settles.
+ */
+async function inHalves(list: Item, task: (half: Item) => Promise<Item[]>): Promise<Item[]> {
+  const { members = [], scope, claim } = list;
+  const middle = Math.ceil(members.length / 2);
+  const listOf = (half: Item[]): Item => listOfItems(half, scope, half.length === 1 ? half[0].claim : claim);
+  return (await task(listOf(members.slice(0, middle)))).concat(await task(listOf(members.slice(middle))));
+}
+
+/** For a step after `batch`: when it fails on a list, it gets smaller ones, down to lists of one. */
 export function splittingLists(task: Task, compiled: Compiled): Task {
-  const singly = (list: Item, frame: Frame, error: unknown): Promise<Item[]> => {
-    if (!isWorthSplitting(list, toFailure(error), compiled)) throw error;
-    return forEachMember(list.members ?? [], compiled, (member) =>
-      task(listOfItems([member], list.scope, member.claim), frame),
-    );
-  };
-  return (item, frame) =>
-    item.members ? task(item, frame).catch((error) => singly(item, frame, error)) : task(item, frame);
+  const attempt = (list: Item, frame: Frame, isPart: boolean): Promise<Item[]> =>
+    task(list, frame).catch((error) => {
+      if (isWorthSplitting(list, toFailure(error), compiled))
+        return inHalves(list, (half) => attempt(half, frame, true));
+      if (!isPart) throw error;
+      return forEachMember(list.members ?? [], compiled, () => Promise.reject(error));
+    });
+  return (item, frame) => (item.members ? attempt(item, frame, false) : task(item, frame));
 }
 
 /** The task of a step with `batchSize`. It gets a list of records, and gives records. */
@@ -67,9 +78,8 @@ export async function batchTaskOf(compiled: Compiled): Promise<Task> {
       results = await resultsOf(list, frame);
     } catch (error) {
       const failure = toFailure(error);
-      if (!isWorthSplitting(list, failure, compiled))
-        return forEachMember(members, compiled, (member) => conclude(member, frame, () => Promise.reject(failure)));
-      return forEachMember(members, compiled, (member) => run(listOfItems([member], scope, member.claim), frame));
+      if (isWorthSplitting(list, failure, compiled)) return inHalves(list, (half) => run(half, frame));
+      return forEachMember(members, compiled, (member) => conclude(member, frame, () => Promise.reject(failure)));
     }
     if (!results && deliversRecords(compiled)) return members.map((member) => member.with({ sent: true }));
     // Without a position, a result may come from any member, and so holds the claims of all.

@@ -14,7 +14,7 @@ export const recipeOptions = {
   inputs: structure({
     help: 'A list of {name, label, type, required, default, secret}. They come from --input name=value.',
   }),
-  pipeline: steps({ required: true, aliases: ['tasks'], help: 'The list of steps. "tasks" means the same.' }),
+  pipeline: steps({ required: true, aliases: ['tasks', 'steps'], help: 'The list of steps.' }),
   outputs: structure({ help: 'What a job prints at its end: a list of {name, value}, or a mapping.' }),
   defaults: structure({ help: 'Policy options for every step.' }),
   concurrency: structure({ argument: 'N', help: 'Most calls in flight in the whole recipe.' }),

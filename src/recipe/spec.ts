@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { didYouMean } from '../core/nearest.ts';
+import { nearestOrAll } from '../core/nearest.ts';
 import { expression, field, steps, structure, text, textOf, toggle } from '../core/option-types.ts';
 import {
   findOption,
@@ -118,7 +118,7 @@ export class StepTypes {
     if (written === undefined) return new UsageError('expected a step here, such as "filter: total > 100".', place);
     const names = [...this.byName.values()].map(({ type }) => type);
     return new UsageError(
-      `"${written}" is not a step type.${didYouMean(written, names)}`,
+      `"${written}" is not a step type.${nearestOrAll(written, names)}`,
       typed?.place ?? setting?.keyPlace ?? place,
     );
   }

@@ -83,7 +83,7 @@ export async function partsOf(compiled: Compiled): Promise<TaskParts> {
   };
 
   const recover = async (item: Item, failure: Failure): Promise<Item[]> => {
-    // A list gets another chance, member by member.
+    // A list gets another chance, in halves.
     if (isWorthSplitting(item, failure, compiled)) throw failure;
     if (failure.code !== 'cancelled') stats.failed++;
     await onError.absorb(item, failure);

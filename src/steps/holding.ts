@@ -32,4 +32,4 @@ export class Holding {
   }
 }
 
-export const windowOption = duration({ help: 'Start afresh after this long.' });
+export const windowOption = duration({ help: 'Start afresh after this long, for all keys at once.' });

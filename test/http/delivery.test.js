@@ -57,12 +57,19 @@ describe('batches', () => {
     ['push URL --batch-size 5 --dead-letter dead', 400],
     ['process --http URL --batch-size 5 --dead-letter dead', 500],
     ['pipeline run r.yml', 400],
-  ])('%s tries the members of a failed batch singly', async (script, refusal) => {
+  ])('%s halves a failed batch down to its bad record', async (script, refusal) => {
     const [box, { url, requests }] = [sandbox(), await refusingThree(refusal)];
     box.write('r.yml', `pipeline: [{pull: "-"}, {batch: 5}, {push: "${url}", deadLetter: dead}]`);
     expect((await box.sh(script.replace('URL', url), { input: numbered(10) })).status).toBe(3);
-    expect(requests.map(({ json }) => json.length)).toEqual([5, 1, 1, 1, 1, 1, 5]);
+    expect(requests.map(({ json }) => json.length)).toEqual([5, 3, 2, 1, 1, 5]);
     expect(parseLines(box.read('dead')).flatMap(({ record }) => record)).toEqual([{ id: 3 }]);
+  });
+
+  test('one bad record among 500 costs a few requests, and the others arrive once and in order', async () => {
+    const [box, { url, requests }] = [sandbox(), await refusingThree(422)];
+    await box.sh(`push ${url} --batch-size 500 --dead-letter dead`, { input: numbered(500) });
+    const taken = requests.flatMap(({ json }) => (json.some(({ id }) => id === 3) ? [] : json));
+    expect([requests.length, taken]).toEqual([19, numbered(500).filter(({ id }) => id !== 3)]);
   });
 
   test('a busy server is spared the single tries', async () => {

@@ -216,6 +216,13 @@ describe.skipIf(lacksBroker)('msg', () => {
     expect(records).toEqual([envelope('café')]);
   });
 
+  test('a line past the limit sends no message in its place', async () => {
+    const { sh } = await broker.shell([]);
+    const refused = await sh('msg send --queue $Q --max-line 1KB', { input: `${'x'.repeat(2000)}\n` });
+    expect([refused.status, refused.stderr]).toEqual([1, expect.stringContaining('stdin:1: this line is past')]);
+    expect((await sh('msg receive --queue $Q --drain')).stdout).toBe('');
+  });
+
   test('--allow-unrouted accepts a key that no queue takes', async () => {
     const { sh } = await broker.shell();
     expect(await sh('msg send no.taker 1 --allow-unrouted')).toMatchObject({ status: 0, stderr: '' });

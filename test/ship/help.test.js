@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { version } from '../../package.json';
 import { COMMANDS } from '../../src/cli/commands.ts';
 import { flagsOf } from '../../src/cli/flags.ts';
+import { JOB_SAMPLE, STREAM_SAMPLE, TEST_SAMPLE } from '../../src/cli/samples.ts';
 import { sandbox } from '../support/shell.js';
 
 describe.each(COMMANDS)('$name', (command) => {
@@ -49,4 +50,15 @@ test.each([
   const result = await sandbox().sh(line);
   expect(result[stream]).toContain(text);
   expect(result).toMatchObject({ status, [stream === 'stdout' ? 'stderr' : 'stdout']: '' });
+});
+
+test('the files that help shows work', async () => {
+  const box = sandbox();
+  const files = { 'a.yml': STREAM_SAMPLE, 'a.test.yml': TEST_SAMPLE, 'job.yml': JOB_SAMPLE };
+  for (const [name, { text }] of Object.entries(files)) box.write(name, text);
+  const { stdout } = await box.sh(
+    'touch a.log b.log; pipeline test a.yml && pipeline run job.yml && pipeline run --help',
+  );
+  expect(stdout).toMatch(/1 passed, 0 failed\n\{"packed":2\}\n.*A job:\n {2}tasks:/s);
+  expect(box.exists('b.log.gz')).toBe(true);
 });

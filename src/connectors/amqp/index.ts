@@ -33,10 +33,12 @@ export const receiveOptions = {
     default: 'create',
     help: 'Whether to create and bind the queue, and whether to delete it afterwards if it is empty.',
   }),
-  tap: toggle({ help: 'Listen on a temporary queue, and take nothing from any other.' }),
+  tap: toggle({
+    help: 'Listen on a temporary queue, and take nothing from any other. It gets only what is sent from now on.',
+  }),
   meta: toggle({ help: 'Give {key, headers, …, body} instead of the payload.' }),
   ack: choice(['delivered', 'manual', 'auto', 'peek'], {
-    help: 'When a message is acked: once delivered (default), once written out, or never.',
+    help: 'When a message is acked: once delivered (the default, also called manual), once written out (auto), or never (peek).',
   }),
   autoack: toggle({ flag: false, help: 'true is "ack: auto".' }),
   limit: count({ help: 'End after this many records.' }),

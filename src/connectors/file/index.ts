@@ -5,7 +5,7 @@ import { defineSink, defineSource } from '../connector.ts';
 
 export const stateOption = text({
   argument: 'FILE',
-  help: 'Go on from where the last run stopped. It advances only past delivered records.',
+  help: 'Go on from where the last run stopped. It advances only past delivered records, so after a crash the last few may come again.',
 });
 
 const sourceOptions = {

@@ -2,9 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createSecureContext, rootCertificates } from 'node:tls';
 import { setFlagsFromString } from 'node:v8';
 import type { Dispatcher } from 'undici';
-// The package's index also loads fetch, WebSocket and mocks, which adds 45 ms to every command.
+// The package's index also loads fetch, WebSocket and mocks, which adds 45 ms. Only a proxy needs it.
 import Agent from 'undici/lib/dispatcher/agent.js';
-import EnvHttpProxyAgent from 'undici/lib/dispatcher/env-http-proxy-agent.js';
 import { Failure } from '../../core/errors.ts';
 
 // Otherwise V8 optimizes undici's parser during the first answer, and a short run waits 70 ms for that at its exit.
@@ -22,7 +21,13 @@ export function dispatcherFor(origin: string, ca = ''): Dispatcher {
     const tls = authority === undefined ? undefined : trusting(authority);
     const [httpProxy, httpsProxy] = ['http_proxy', 'https_proxy'].map(proxyIn);
     dispatcher = (authority === undefined ? httpProxy : httpsProxy)
-      ? new EnvHttpProxyAgent({ httpProxy, httpsProxy, proxyTunnel: false, connect: tls, requestTls: tls })
+      ? new (require('undici') as typeof import('undici')).EnvHttpProxyAgent({
+          httpProxy,
+          httpsProxy,
+          proxyTunnel: false,
+          connect: tls,
+          requestTls: tls,
+        })
       : new Agent({ connect: tls });
     dispatchers.set(authority, dispatcher);
   }
