@@ -93,6 +93,8 @@ describe.skipIf(lacksBroker)('20,000 messages', { timeout: 180_000 }, () => {
   ])('outlast a restart by %s under the sender and the receiver of a %s queue', async (signal, type) => {
     const { start, queue } = await broker.shell([], type);
     const { url, taken } = await service();
+    // The broker writes a new queue to disk a moment later, and forgets it in a crash before then.
+    if (signal === 'SIGKILL') await broker.control('eval', 'catch mnesia:sync_log().');
     const receiver = start(`pull $AMQP_URL --queue $Q | push ${url} --batch-size 200`);
     const sender = start('msg send --queue $Q');
     sender.stdin.write(ndjson(ALL.slice(0, COUNT / 2)));
