@@ -51,6 +51,24 @@ function nested(id) {
 }
 
 /** The data set that is kept out of tuning. */
+function trip(id) {
+  return {
+    id,
+    user: {
+      name: `${oneOf('Aiko', 'Bjørn', 'Chloé', 'Dan')} ${below(900)}`,
+      rating: (30 + below(21)) / 10,
+      verified: below(9) > 0,
+    },
+    route: Array.from({ length: 2 + below(3) }, () => [below(9e5) / 1e4, below(18e5) / 1e4 - 90]),
+    ...(below(4) === 0 && { promo: { code: `SAVE${below(50)}`, expires: null } }),
+    fare: { amount: below(9999) / 100, currency: oneOf('EUR', 'USD', 'JPY') },
+    service: `zone/${below(60)}`,
+    latency: below(2000),
+    level: oneOf('ok', 'ok', 'late', 'error'),
+    comment: oneOf('', '', 'Driver said "five minutes"', 'Smooth ride, clean car, would book again'),
+  };
+}
+
 function event(id) {
   return {
     type: oneOf('PushEvent', 'IssuesEvent', 'ForkEvent'),
@@ -99,6 +117,7 @@ const LINES = {
   shapes: json((id) => ({ [`first${below(20)}`]: id, ...log(id), [`last${below(20)}`]: 'x' })),
   nested: json(nested),
   events: json(event),
+  trips: json(trip),
   customers: json((id) => ({ id: `user${id}`, tier: oneOf('gold', 'plain') })),
   table: (id) => `${id === 0 ? 'id,ts,level,service,path,latency,name,message\n' : ''}${cells(log(id))}`,
   flat: json((id) => (({ user, tags, ...rest }) => rest)(log(id))),

@@ -48,6 +48,11 @@ async function peakMemory(copies) {
 
 export const core = {
   ...Object.fromEntries(Object.keys(WORK).map((name) => [`${name}, 1M log records`, () => versus(name, logs())])),
+  'reading and checking alone, beside the aggregate': () =>
+    race({
+      ours: `process --filter false ${logs()}`,
+      DuckDB: `${duckdb(WORK.aggregate.sql.replace('FILE', `'${logs()}'`))} > /dev/null`,
+    }),
   'filter, as a recipe': () =>
     versus('filter', logs(), {
       ours: recipe('filter.yml', { pipeline: [{ pull: logs() }, { filter: 'level == "error"' }] }),
@@ -95,12 +100,13 @@ function earthquakes() {
 
 export const varied = {
   ...generated,
+  'aggregate, events in 200 groups': () => versus('aggregate', dataSet('events'), { withJq: false }),
   ...(existsSync(SAMPLES) && { 'filter and map, 400,000 real earthquakes': earthquakes }),
 };
 
 export const unseen = Object.fromEntries(
   Object.keys(WORK).map((name) => [
-    `${name}, 1M events kept out of tuning`,
-    () => versus(name, dataSet('events'), { withJq: name === 'filter' }),
+    `${name}, 1M trips kept out of tuning`,
+    () => versus(name, dataSet('trips'), { withJq: name === 'filter' }),
   ]),
 );

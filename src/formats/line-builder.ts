@@ -1,7 +1,10 @@
 import { copyBytes } from '../engine/blocks.ts';
-import { Byte } from '../json/scan.ts';
+import { Byte, findSpecial } from '../json/scan.ts';
 import type { Literal } from '../json/workspace.ts';
 import { byteLength, Workspace } from '../json/workspace.ts';
+
+/** Up to this length, a loop copies ASCII sooner than a call into the runtime does. */
+const SHORT = 20;
 
 /** Builds lines of JSON straight as bytes. Joining many small strings costs several times as much. */
 export class LineBuilder extends Workspace {
@@ -34,20 +37,20 @@ export class LineBuilder extends Workspace {
 
   /** As a JSON string. */
   string(text: string): void {
-    this.reserve(this.length + text.length + 2);
+    this.reserve(this.length + text.length * 3 + 2);
     const { bytes } = this;
-    let at = this.length;
-    bytes[at++] = Byte.Quote;
-    for (let index = 0; index < text.length; index++) {
+    const start = this.length + 1;
+    let end = start;
+    let bits = text.length > SHORT ? 0x80 : 0;
+    for (let index = 0; index < text.length && bits < 0x80; index++) {
       const code = text.charCodeAt(index);
-      if (code < Byte.Space || code > 0x7f || code === Byte.Quote || code === Byte.Backslash) {
-        this.text(JSON.stringify(text));
-        return;
-      }
-      bytes[at++] = code;
+      bytes[end++] = code;
+      bits |= code;
     }
-    bytes[at++] = Byte.Quote;
-    this.length = at;
+    if (bits >= 0x80) end = start + bytes.write(text, start);
+    bytes[start - 1] = bytes[end] = Byte.Quote;
+    if (findSpecial(this.view, start) === end) this.length = end + 1;
+    else this.text(JSON.stringify(text));
   }
 
   take(): Buffer {

@@ -18,6 +18,7 @@ import { Byte } from '../../json/scan.ts';
 import { append, undoTornWrite } from './append.ts';
 import { createDraft } from './drafts.ts';
 
+const GZIP_MEMBER = 256 * 1024;
 const HEAD_LENGTH = 256 * 1024;
 /** The file behind such a name belongs to whoever opened it. */
 const OPEN_DESCRIPTOR = /^\/(?:dev\/(?:stderr$|fd\/)|proc\/self\/fd\/)/;
@@ -76,7 +77,7 @@ export class OutputFile {
     }
   }
 
-  /** Each write to a gzip file is a member of its own, so the file is whole after every one. */
+  /** Each write to a gzip file ends a member, so the file is whole after every one. */
   async write(plain: Buffer): Promise<void> {
     const bytes = this.isGzip ? await gzip(plain) : plain;
     if (this.isSpecial) {
@@ -107,6 +108,12 @@ export class OutputFile {
   }
 }
 
+/** In several members at once, on the thread pool. */
 async function gzip(bytes: Buffer): Promise<Buffer> {
-  return promisify((await import('node:zlib')).gzip)(bytes);
+  const compress = promisify((await import('node:zlib')).gzip);
+  const count = Math.max(Math.ceil(bytes.length / GZIP_MEMBER), 1);
+  const parts = Array.from({ length: count }, (_, index) =>
+    bytes.subarray(index * GZIP_MEMBER, (index + 1) * GZIP_MEMBER),
+  );
+  return Buffer.concat(await Promise.all(parts.map((part) => compress(part))));
 }
