@@ -32,8 +32,18 @@ function isShortJsonLine(text: string): boolean {
   return scratch.load(text) === skipValue(scratch.bytes, scratch.view, 0, 0);
 }
 
-export function notJson(text: string, hint = ''): Failure {
-  return new Failure('parse', `not valid JSON: ${excerpt(redact(text.slice(0, 1000)), 80)}${hint}`);
+/** What other programs and people write, where it may lie past the excerpt. Each is looked for outside strings. */
+const MISTAKES: [RegExp, string][] = [
+  [/[:,[]\s*-?(?:NaN|Infinity)\b/, 'NaN and Infinity are not JSON. Write null instead'],
+  [/,\s*[\]}]|[\]}],\s*$/, 'a comma has nothing after it'],
+  [/[\]}]\r[[{]/, 'its lines end in a bare carriage return. Add --format json'],
+];
+
+export function notJson(text: string): Failure {
+  const bare = text.slice(0, 10_000).replace(STRING_OR_SPACE, (space, string) => (string ? '""' : space));
+  const mistake = MISTAKES.find(([spelling]) => spelling.test(bare));
+  const shown = excerpt(redact(text.slice(0, 1000)), 80);
+  return new Failure('parse', `not valid JSON: ${shown}${mistake ? ` (${mistake[1]})` : ''}`);
 }
 
 /** Calls `visit` for each member of the checked object or array at `start`, with its key's position in an object. */

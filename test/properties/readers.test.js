@@ -33,6 +33,19 @@ it('lines are the same wherever reads end', () =>
     }),
   ));
 
+it('plain lines are what JSON.stringify would make of them', () =>
+  holds(
+    fc.asyncProperty(
+      textOf('\n', '\r', '\r\n', 'abc', '"', '\\', '\t', '\0', '\x7f', 'é', '😀', '\ufeff'),
+      cuts,
+      async (text, sizes) => {
+        const lines = text === '' ? [] : text.replace(/\n$/, '').split('\n');
+        const expected = lines.map((line) => ({ line: line.replace(/^\ufeff|\r$/g, '') }));
+        expect(await read(text, sizes, { format: 'lines' })).toEqual(expected);
+      },
+    ),
+  ));
+
 const values = fc.array(fc.jsonValue({ maxDepth: 3, stringUnit: fc.constantFrom(...'"\\[]{},: \né😀a') }), {
   maxLength: 4,
 });
