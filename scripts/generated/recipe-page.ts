@@ -1,4 +1,5 @@
 import { connectorGroups, describeOption } from '../../src/cli/flags.ts';
+import type { Sample } from '../../src/cli/samples.ts';
 import { JOB_SAMPLE, STREAM_SAMPLE, TEST_SAMPLE } from '../../src/cli/samples.ts';
 import type { Option, Options } from '../../src/core/options.ts';
 import { caseOptions } from '../../src/jobs/recipe-test.ts';
@@ -17,6 +18,8 @@ const GRAMMAR = [
   'A step is written "TYPE: main option", "TYPE: {options}" or "type: TYPE", with further options beside it. onError, on_error and on-error are the same key. Text may hold ${EXPR}. Relative paths start from the folder of the recipe.',
   'schema/recipe.schema.json in the package gives editors completion and checking.',
 ];
+
+const shown = ({ title, text }: Sample): string[] => [paragraph(`${title}:`), example(text)];
 
 function keys(options: Options): string[] {
   return Object.entries(options).map(([name, option]) => {
@@ -51,7 +54,7 @@ export function recipePage(): Page {
     ...(CONNECTORS[type] ? keysByConnector(options, CONNECTORS[type]) : keys(options)),
   ]);
   return page(['pipeline-recipe'], 5, 'The format of recipes and their tests.', {
-    DESCRIPTION: [...GRAMMAR.map(paragraph), example(STREAM_SAMPLE.text), example(JOB_SAMPLE.text)],
+    DESCRIPTION: [...GRAMMAR.map(paragraph), ...[STREAM_SAMPLE, JOB_SAMPLE].flatMap(shown)],
     'TOP LEVEL': [
       ...keys(recipeOptions),
       subheading('An input'),
@@ -70,7 +73,7 @@ export function recipePage(): Page {
     TESTS: [
       paragraph('NAME.test.yml holds a list of cases for NAME.yml under "cases". A case has:'),
       ...keys(caseOptions),
-      example(TEST_SAMPLE.text),
+      ...shown(TEST_SAMPLE),
     ],
     'SEE ALSO': [references(['pipeline.1', 'pipeline-run.1', 'pipeline-check.1', 'pipeline-test.1'])],
   });
