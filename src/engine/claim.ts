@@ -25,18 +25,14 @@ export class Claim {
   constructor(
     readonly terms: Terms,
     private report: ((outcome: Outcome) => void) | undefined,
-    private readonly members?: Claim[],
+    protected readonly members?: Claim[],
   ) {}
 
   /** One claim for several, as on a batch or an aggregate. `retryAlone` lets each member try again by itself. */
   static of(claims: Claim[], retryAlone = false): Claim {
     const members = claims.filter((claim) => claim !== NO_CLAIM);
     if (members.length <= 1) return members[0] ?? NO_CLAIM;
-    const report = (outcome: Outcome): void => {
-      const together = retryAlone && outcome.kind === 'failed' && outcome.failure.with({ together: true });
-      for (const claim of members) claim.settle(together ? { kind: 'failed', failure: together } : outcome);
-    };
-    return new Claim(members[0].terms, report, members);
+    return new Claim(members[0].terms, (outcome) => settleAll(members, outcome, retryAlone), members);
   }
 
   get takesBack(): boolean {
@@ -76,3 +72,25 @@ export class Claim {
 }
 
 export const NO_CLAIM: Claim = new Claim('none', undefined);
+
+/** Stands for some claims that someone else holds, as a part of a batch does. It has no share of its own. */
+export function borrowed(claims: Claim[]): Claim {
+  const members = claims.filter((claim) => claim !== NO_CLAIM);
+  return members.length <= 1 ? (members[0] ?? NO_CLAIM) : new Borrowed(members[0].terms, undefined, members);
+}
+
+class Borrowed extends Claim {
+  override share(): Claim {
+    for (const claim of this.members ?? []) claim.share();
+    return this;
+  }
+
+  override settle(outcome: Outcome): void {
+    settleAll(this.members ?? [], outcome, true);
+  }
+}
+
+function settleAll(claims: Claim[], outcome: Outcome, retryAlone: boolean): void {
+  const together = retryAlone && outcome.kind === 'failed' && outcome.failure.with({ together: true });
+  for (const claim of claims) claim.settle(together ? { kind: 'failed', failure: together } : outcome);
+}

@@ -1,6 +1,7 @@
 import { Failure, toFailure, UsageError } from '../core/errors.ts';
 import { counted } from '../core/text.ts';
 import { listOfItems } from '../engine/batching.ts';
+import { borrowed } from '../engine/claim.ts';
 import type { Item } from '../engine/item.ts';
 import { elementsOf } from '../json/text.ts';
 import type { Json } from '../json/values.ts';
@@ -28,14 +29,11 @@ async function forEachMember(
   return outputs;
 }
 
-/**
- * Tries the halves of a failed list in turn, and so finds a few bad records among hundreds in a few dozen calls.
- * A half holds the claim of the whole, which is the one that its caller settles.
- */
+/** Tries the halves of a failed list in turn, and so finds a few bad records among hundreds in a few dozen calls. */
 async function inHalves(list: Item, task: (half: Item) => Promise<Item[]>): Promise<Item[]> {
-  const { members = [], scope, claim } = list;
+  const { members = [], scope } = list;
   const middle = Math.ceil(members.length / 2);
-  const listOf = (half: Item[]): Item => listOfItems(half, scope, half.length === 1 ? half[0].claim : claim);
+  const listOf = (half: Item[]): Item => listOfItems(half, scope, borrowed(half.map(({ claim }) => claim)));
   return (await task(listOf(members.slice(0, middle)))).concat(await task(listOf(members.slice(middle))));
 }
 

@@ -30,6 +30,20 @@ describe.skipIf(lacksBroker)('recipes on a broker', () => {
     );
   });
 
+  test('acking the good half of a batch leaves its bad message to the dead letters', async () => {
+    const { sh, write, queue } = await broker.shell(numbered(8));
+    const { url } = await httpServer(({ json }, response) =>
+      json.some(({ id }) => id === 6) ? response.writeHead(400).end() : json,
+    );
+    const source = { queue, limit: 8, maxBatchItems: 8, failureAction: 'drop' };
+    write('r.yml', JSON.stringify({ pipeline: [{ 'message.receive': source }, { push: url }, 'message.ack'] }));
+    expect((await sh('pipeline run r.yml')).status).toBe(3);
+    expect([(await deadLetters(sh, queue)).map(({ body }) => body), await broker.count(queue)]).toEqual([
+      [{ id: 6 }],
+      0,
+    ]);
+  });
+
   test('import-batches posts lists of at most 100', async () => {
     const { sh, start } = await broker.shell();
     const { url, requests } = await httpServer();
