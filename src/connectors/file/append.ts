@@ -7,6 +7,7 @@ import {
   closeSync,
   fstatSync,
   ftruncateSync,
+  lstatSync,
   openSync,
   readFileSync,
   rmSync,
@@ -45,12 +46,9 @@ export function append(path: string, bytes: Buffer, isDraft: boolean): void {
   if (!isDraft) undoTornWrite(path);
   const stats = fstatSync(descriptor);
   const { size: start } = stats;
-  const isMarked = !isDraft && (start % PAGE) + bytes.length > PAGE;
+  const mayTear = !isDraft && (start % PAGE) + bytes.length > PAGE;
+  const isMarked = mayTear && mark(markerPath(path, stats), start, start + bytes.length);
   try {
-    writer ??= ownMark();
-    const marker: Marker = { version: 1, writer, start, end: start + bytes.length };
-    // A file may be writable in a folder that is not.
-    if (isMarked) quietly(() => writeFileSync(markerPath(path, stats), JSON.stringify(marker)));
     writeFileSync(descriptor, bytes);
   } catch (error) {
     // A full disk must not leave half a line either.
@@ -62,11 +60,23 @@ export function append(path: string, bytes: Buffer, isDraft: boolean): void {
   }
 }
 
+/** False in a folder that is not writable, or if the name is taken: by another writer, or by someone's link. */
+function mark(file: string, start: number, end: number): boolean {
+  writer ??= ownMark();
+  const marker: Marker = { version: 1, writer, start, end };
+  try {
+    writeFileSync(file, JSON.stringify(marker), { flag: 'wx' });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** The records of such a write were never acked, so they come again. */
 export function undoTornWrite(path: string): void {
   const stats = statSync(path);
   const file = markerPath(path, stats);
-  const marked = statSync(file, { throwIfNoEntry: false });
+  const marked = lstatSync(file, { throwIfNoEntry: false });
   if (!marked || marked.uid !== process.getuid?.()) return;
   const marker: Marker | undefined = quietly(() => JSON.parse(readFileSync(file, 'utf8')));
   if (marker && (marker.version !== 1 || isAlive(marker.writer))) return;
