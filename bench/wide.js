@@ -54,7 +54,7 @@ async function measure(written, count, hasFlags) {
     ...otherPeers,
   };
   const before = 'rm -rf out; mkdir out';
-  return race({ ...ours, ...peers }, { ours: Object.keys(ours).length, before, after, tidy, runs: 3, slow: 2 });
+  return race({ ...ours, ...peers }, { ours: Object.keys(ours).length, before, after, tidy, runs: 3, slow: 1 });
 }
 
 function rowsOf(group, prefix, hasFlags = true) {
