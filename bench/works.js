@@ -63,7 +63,9 @@ export const steps = {
   },
   'aggregate, 290,000 groups': {
     steps: [{ aggregate: '{n: count()}', groupBy: 'path' }],
-    jq: "-n 'reduce inputs as $r ({}; .[$r.path] += 1) | to_entries[] | {path: .key, n: .value}'",
+    // jq 1.6 needs over five minutes to `reduce` into an object this large.
+    jq: "-n '[inputs.path] | group_by(.)[] | {path: .[0], n: length}'",
+    tidy: 'env LC_ALL=C sort',
     miller: 'count -g path -o n',
   },
   validate: {
