@@ -80,6 +80,10 @@ export const steps = {
 export const recipeSteps = {
   'batch and explode': { steps: [{ batch: 100 }, { explode: '$' }], jq: '.', miller: 'cat' },
   'var, named': { steps: [{ var: '${level}', name: 'kind' }, { filter: 'kind == "error"' }], jq: JQ_ERRORS },
+  'var, an object of templates': {
+    steps: [{ var: { id: '${id}', ms: '${latency}', user: '${user}' } }],
+    jq: "'{id, ms: .latency, user}'",
+  },
   'randomInt and sleep': {
     steps: [
       { randomInt: { min: 7, max: 7 }, as: 'dice' },

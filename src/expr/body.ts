@@ -1,6 +1,6 @@
 import type { Setting } from '../core/options.ts';
 import type { Item } from '../engine/item.ts';
-import { textOfValue } from '../json/values.ts';
+import { stringify, textOfValue } from '../json/values.ts';
 import type { Language } from './language.ts';
 import type { Template } from './template.ts';
 
@@ -52,7 +52,7 @@ export function jsonFiller(template: Template): (item: Item) => string {
     if (quotes % 2 === 1) return (value) => JSON.stringify(textOfValue(value)).slice(1, -1);
     return /^JSON\.stringify\([^()]*\)$/.test(hole.source)
       ? textOfValue
-      : (value, item) => hole.json(item, value) ?? 'null';
+      : (value, item) => hole.copied(item) ?? stringify(value) ?? 'null';
   });
   return (item) => template.fill(item, (value, index) => writers[index](value, item));
 }

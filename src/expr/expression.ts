@@ -2,8 +2,8 @@ import type { AnyNode } from 'acorn';
 import { placed } from '../core/options.ts';
 import type { Path } from '../core/path.ts';
 import type { Item } from '../engine/item.ts';
-import { childrenOf, elementsOf } from '../json/text.ts';
-import { type Json, stringify } from '../json/values.ts';
+import { jsonAt } from '../json/text.ts';
+import type { Json } from '../json/values.ts';
 import { expressionFailure, LazyVariable, runtime } from './runtime.ts';
 import { staticKey, unwrap } from './syntax.ts';
 import { memberCode, type Reader, Translator } from './translate.ts';
@@ -20,13 +20,9 @@ export interface Surroundings {
 
 const NO_READER: Reader = { field: () => '', variable: () => '', meta: () => '', call: undefined };
 
-function childOf(json: Json | undefined, key: string): Json | undefined {
-  if (json?.[0] === '[') return elementsOf(json)[Number(key)];
-  return json?.[0] === '{' ? childrenOf(json).findLast(([name]) => name === key)?.[1] : undefined;
-}
-
 export class Expression {
   private compiled: ((item: Item) => unknown) | undefined;
+  private named: { path: Path | undefined } | undefined;
 
   constructor(
     readonly node: AnyNode,
@@ -40,7 +36,8 @@ export class Expression {
 
   /** The field that it names, if it is nothing more than that. */
   get path(): Path | undefined {
-    return new Translator(this.text, this.surroundings.variables, NO_READER).pathOf(this.node);
+    this.named ??= { path: new Translator(this.text, this.surroundings.variables, NO_READER).pathOf(this.node) };
+    return this.named.path;
   }
 
   /** Its keys and values, if it is an object with all its keys written out. */
@@ -119,8 +116,8 @@ export class Expression {
     return new Function('$$', '$$note', `return ($$item) => ${code}`)(runtime, note);
   }
 
-  /** A field that is only copied keeps its spelling. `value` spares evaluating it again. */
-  json(item: Item, value = this.source === '$' ? undefined : this.evaluate(item)): Json | undefined {
-    return (typeof value !== 'string' && this.path?.reduce(childOf, item.text)) || stringify(value);
+  /** The field that it only copies, as the record spells it. */
+  copied(item: Item): Json | undefined {
+    return this.path && jsonAt(item.text, this.path);
   }
 }

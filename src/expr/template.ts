@@ -1,6 +1,6 @@
 import { Failure } from '../core/errors.ts';
 import type { Item } from '../engine/item.ts';
-import { type Json, textOfValue } from '../json/values.ts';
+import { type Json, stringify, textOfValue } from '../json/values.ts';
 import { Expression, type Surroundings } from './expression.ts';
 import { runtime } from './runtime.ts';
 import { parseAt } from './syntax.ts';
@@ -34,7 +34,7 @@ export class Template {
 
   /** It is one expression and nothing else, and so keeps that expression's type. */
   get isWhole(): boolean {
-    return this.holes.length === 1 && this.literals.join('') === '';
+    return this.holes.length === 1 && this.literals[0] === '' && this.literals[1] === '';
   }
 
   holeValue(index: number, item: Item): unknown {
@@ -60,10 +60,7 @@ export class Template {
   }
 
   json(item: Item): Json {
-    if (this.source === '${$}') return item.text;
-    return this.isWhole
-      ? (this.holes[0].json(item, this.holeValue(0, item)) ?? 'null')
-      : JSON.stringify(this.fill(item));
+    return (this.isWhole ? this.holes[0].copied(item) : undefined) ?? stringify(this.value(item)) ?? 'null';
   }
 
   /** An expression with the same value. */

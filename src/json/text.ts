@@ -2,6 +2,7 @@
 
 import { Failure } from '../core/errors.ts';
 import { limits } from '../core/limits.ts';
+import type { Path } from '../core/path.ts';
 import { redact } from '../core/secrets.ts';
 import { excerpt } from '../core/text.ts';
 import { decodeString } from './decode.ts';
@@ -75,6 +76,23 @@ export function childrenOf(json: Json): [key: string, value: Json][] {
     return end;
   });
   return children;
+}
+
+/** A template reads several fields of one record in turn. */
+let lastSplit: { json: Json; children: [string, Json][] } | undefined;
+
+export function jsonAt(record: Json, path: Path): Json | undefined {
+  return path.reduce<Json | undefined>((json, key, depth) => {
+    if (json?.[0] === '[') return elementsOf(json).find((_, index) => String(index) === key);
+    if (json?.[0] !== '{') return undefined;
+    if (depth > 0) return lastNamed(childrenOf(json), key);
+    if (lastSplit?.json !== json) lastSplit = { json, children: childrenOf(json) };
+    return lastNamed(lastSplit.children, key);
+  }, record);
+}
+
+function lastNamed(children: [string, Json][], key: string): Json | undefined {
+  return children.findLast(([name]) => name === key)?.[1];
 }
 
 export function keysOf(object: Json): string[] {

@@ -4,6 +4,7 @@ import { compileBody } from '../../src/expr/body.ts';
 import { compilePath } from '../../src/expr/file-path.ts';
 import { fillLine } from '../../src/expr/headers.ts';
 import { fillUrl } from '../../src/expr/url.ts';
+import { stringify } from '../../src/json/values.ts';
 import { cases } from '../support/cases.js';
 import { language, setting } from '../support/language.js';
 
@@ -71,7 +72,7 @@ describe('expressions', () => {
     ['new Set([1, 1])', '[1]'],
     ['[missing < 5, missing >= 5]', '[false,false]'],
   ])('%s', (source, json) => {
-    expect(language().expression(setting(source)).json(item)).toBe(json);
+    expect(stringify(language().expression(setting(source)).evaluate(item))).toBe(json);
   });
 
   it.each([
@@ -111,6 +112,13 @@ describe('templates', () => {
     expect(compileBody(setting('[${p},${o},${o[2].length}]'), language()).fill(priced)).toBe(
       '[10.50,{"b":1,"2":[1.0]},1]',
     );
+  });
+
+  it('copies the field that JavaScript would read, from each record in turn', () => {
+    const records = ['{"a":[1,2],"k":1,"k":2.50}', '{"a":[3],"\\u006b":4.0}'].map((text) => blankItem({}, text));
+    const copy = (source) => records.map((record) => template(source).json(record));
+    expect(['${k}', '${a[0]}', '${a.length}'].flatMap(copy)).toEqual(['2.50', '4.0', '1', '3', '2', '1']);
+    expect(() => copy('${a["00"]}')).toThrow('is undefined');
   });
 
   it('names an undefined value', () => {
