@@ -2,8 +2,8 @@
 import { Failure } from '../core/errors.ts';
 import type { Scope } from '../engine/item.ts';
 import { ExactNumber } from '../json/exact.ts';
-import { arrayOf, childrenOf } from '../json/text.ts';
-import { type Json, kindOf, member, parse, stringify, textOfValue } from '../json/values.ts';
+import { arrayOf, membersOf } from '../json/text.ts';
+import { kindOf, member, parse, stringify, textOfValue } from '../json/values.ts';
 import { arithmetic } from './arithmetic.ts';
 import { builtIns } from './built-ins.ts';
 import { helpers } from './helpers.ts';
@@ -74,10 +74,7 @@ export const runtime = {
   copy: (value: unknown): unknown => (Array.isArray(value) ? [...value] : value),
 
   /** What `{...value}` takes from JSON text. */
-  membersOf: (json: Json | undefined): [string, Json][] => {
-    if (json?.[0] === '[') return childrenOf(json).map(([, element], index) => [String(index), element]);
-    return json?.[0] === '{' ? childrenOf(json) : [];
-  },
+  membersOf,
 
   /** For the inputs that are written into generated code. */
   JSON: { parse },

@@ -78,21 +78,20 @@ export function childrenOf(json: Json): [key: string, value: Json][] {
   return children;
 }
 
+/** The members of any value. A list's keys are its indexes. */
+export function membersOf(json: Json | undefined): [string, Json][] {
+  if (json?.[0] === '[') return childrenOf(json).map(([, element], index) => [String(index), element]);
+  return json?.[0] === '{' ? childrenOf(json) : [];
+}
+
 /** A template reads several fields of one record in turn. */
-let lastSplit: { json: Json; children: [string, Json][] } | undefined;
+let lastSplit: { record: Json; members: [string, Json][] } | undefined;
 
 export function jsonAt(record: Json, path: Path): Json | undefined {
   return path.reduce<Json | undefined>((json, key, depth) => {
-    if (json?.[0] === '[') return elementsOf(json).find((_, index) => String(index) === key);
-    if (json?.[0] !== '{') return undefined;
-    if (depth > 0) return lastNamed(childrenOf(json), key);
-    if (lastSplit?.json !== json) lastSplit = { json, children: childrenOf(json) };
-    return lastNamed(lastSplit.children, key);
+    if (lastSplit?.record !== record) lastSplit = { record, members: membersOf(record) };
+    return (depth === 0 ? lastSplit.members : membersOf(json)).findLast(([name]) => name === key)?.[1];
   }, record);
-}
-
-function lastNamed(children: [string, Json][], key: string): Json | undefined {
-  return children.findLast(([name]) => name === key)?.[1];
 }
 
 export function keysOf(object: Json): string[] {

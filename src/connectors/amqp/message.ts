@@ -6,7 +6,7 @@ import { JSON_TYPE, jsonFiller } from '../../expr/body.ts';
 import { compileHeaders, fillLine } from '../../expr/headers.ts';
 import type { Language } from '../../expr/language.ts';
 import type { Template } from '../../expr/template.ts';
-import { childrenOf, toJson } from '../../json/text.ts';
+import { jsonAt, toJson } from '../../json/text.ts';
 import type { Json } from '../../json/values.ts';
 import { isObject, parse, textOfValue } from '../../json/values.ts';
 import type { Site } from '../connector.ts';
@@ -37,9 +37,7 @@ export function compileMessage(
 
   return (item) => {
     const meta = options.meta && isObject(item.value) ? item.value : {};
-    const payload = options.meta
-      ? new Map(item.text[0] === '{' ? childrenOf(item.text) : []).get('body')
-      : payloadOf(item);
+    const payload = options.meta ? jsonAt(item.text, ['body']) : payloadOf(item);
     if (payload === undefined && options.meta) throw new Failure('message', 'with --meta, a record needs a "body".');
     if (payload === undefined) return undefined;
     if (isPlain) return { exchange, key: keyOf(item, undefined), content: Buffer.from(payload), options: plain };

@@ -4,7 +4,7 @@ import { linesOfList } from '../../engine/batching.ts';
 import type { Item } from '../../engine/item.ts';
 import { type Body, JSON_TYPE } from '../../expr/body.ts';
 import { withLazyVariables } from '../../expr/runtime.ts';
-import { childrenOf, objectOf } from '../../json/text.ts';
+import { jsonAt, objectOf } from '../../json/text.ts';
 import { parse } from '../../json/values.ts';
 import type { CallStep, Performer, Site } from '../connector.ts';
 import { readBody, send } from './client.ts';
@@ -35,7 +35,7 @@ export function httpStep(
     const json = (await perform({ ...request, full: true }, attempt)) ?? '{}';
     if (expectation)
       await withLazyVariables(() => checkExpectation(expectation, attempt.item, request, parse(json) as Response));
-    return delivers ? undefined : new Map(childrenOf(json)).get('body');
+    return delivers ? undefined : jsonAt(json, ['body']);
   };
   return {
     kind: 'call',
